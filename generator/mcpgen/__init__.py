@@ -1,0 +1,1 @@
+"""Compiles an OpenAPI spec and an actions.yaml to a typed MCP server."""

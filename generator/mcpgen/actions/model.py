@@ -1,0 +1,373 @@
+"""The syntax of actions.yaml. The reader and the editor schema are both driven by these classes.
+
+A trailing underscore keeps a key clear of Python's keywords. `Node` is a value: an expression,
+a text, or a mapping or list of values.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from datetime import timedelta
+from decimal import Decimal
+from typing import Literal
+
+from ..diagnostics import Span
+from ..nodes import Node, Word
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Section:
+    span: Span
+    # The keys that were written, each with the place of the key itself.
+    written: dict[str, Span] = field(default_factory=dict)
+
+    def at(self, key: str) -> Span:
+        return self.written.get(key, self.span)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Field(Section):
+    """An input, a shared field or the type of a hook: JSON Schema, plus `optional` and `like`."""
+
+    type: Literal["string", "integer", "number", "boolean", "array", "object"] | None = None
+    description: Word | None = None
+    enum: list[Node] | None = None
+    pattern: Word | None = None
+    format: Word | None = None
+    minimum: int | Decimal | None = None
+    maximum: int | Decimal | None = None
+    exclusiveMinimum: int | Decimal | None = None
+    exclusiveMaximum: int | Decimal | None = None
+    multipleOf: int | Decimal | None = None
+    minLength: int | None = None
+    maxLength: int | None = None
+    minItems: int | None = None
+    maxItems: int | None = None
+    uniqueItems: bool | None = None
+    items: Field | None = None
+    properties: dict[Word, Field] | None = None
+    required: list[Word] | None = None
+    additionalProperties: bool | Field | None = None
+    default: Node | None = None
+    optional: bool | None = None
+    like: Word | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Setting(Field):
+    env: Word
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Rule(Section):
+    that: Node
+    else_: Node
+    code: Word | None = None
+    next: Node | None = None
+    for_: Word | None = None
+    stop: bool = False
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ErrorCase(Section):
+    status: int | list[int] | None = None
+    contains: Word | None = None
+    code: Word | None = None
+    say: Node | None = None
+    next: Node | None = None
+    retryable: bool | None = None
+    value: Node | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Paging(Section):
+    page: Word | None = None
+    first: int | None = None
+    offset: Word | None = None
+    token: Word | None = None
+    next: Node | None = None
+    url: Node | None = None
+    size: Word | None = None
+    max_size: int | None = None
+    items: Node | None = None
+    total: Node | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Poll(Section):
+    until: Node
+    every: timedelta = timedelta(seconds=1)
+    within: timedelta = timedelta(seconds=10)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Call(Section):
+    call: Word | None = None
+    api: Word | None = None
+    with_: dict[Word, Node] = field(default_factory=dict)
+    body: Node | None = None
+    errors: list[ErrorCase] = field(default_factory=list)
+    content_type: Word | None = None
+    timeout: timedelta | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Read(Call):
+    paging: Paging | Literal["none"] | None = None
+    take: int | None = None
+    max: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Step(Read):
+    """A step written as a bare expression, text or list is read as `value:`."""
+
+    value: Node | None = None
+    use: Word | None = None
+    rules: Literal["collect"] | None = None
+    pick: Node | None = None
+    from_: Node | None = None
+    by: Word | list[Word] | None = None
+    steps: dict[Word, Step] | None = None
+    returns: Node | None = None
+    python: Word | None = None
+    type: Field | Literal["string", "integer", "number", "boolean"] | None = None
+    poll: Poll | None = None
+    when: Node | None = None
+    for_: Word | None = None
+    require: list[Rule] = field(default_factory=list)
+    optional: bool = False
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Unsure(Read):
+    done: Node
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Write(Call):
+    when: Node | None = None
+    for_: Word | None = None
+    max: int | None = None
+    expect: Rule | list[Rule] | None = None
+    undo: Call | None = None
+    if_unsure: Unsure | None = None
+    on_error: Literal["continue"] | None = None
+    absolute: bool | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Rows(Read):
+    from_: Node | None = None
+    as_: Word | None = None
+    keep: Node | None = None
+    limit: int = 20
+    steps: dict[Word, Step] = field(default_factory=dict)
+    returns: Node
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Flow(Section):
+    description: Word | None = None
+    takes: list[Word] | dict[Word, Field] = field(default_factory=list)
+    steps: dict[Word, Step] = field(default_factory=dict)
+    require: list[Rule] = field(default_factory=list)
+    returns: Node | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Action(Section):
+    description: Word
+    title: Word | None = None
+    owner: Word | None = None
+    requests: list[Word] = field(default_factory=list)
+    roles: list[Word] | None = None
+    input: dict[Word, Field] = field(default_factory=dict)
+    at_least_one: list[Word | list[Word]] = field(default_factory=list)
+    steps: dict[Word, Step] = field(default_factory=dict)
+    require: list[Rule] = field(default_factory=list)
+    max_bytes: int | None = None
+    allow: dict[Word, Word] = field(default_factory=dict)
+    links: list[Word] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ListAction(Action):
+    kind: Literal["list"]
+    rows: Rows
+    returns: Node | None = None
+    empty: Node | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class DetailAction(Action):
+    kind: Literal["detail"]
+    returns: Node
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ChangingAction(Action):
+    subject: Node
+    writes: dict[Word, Write]
+    returns: Node
+    after: dict[Word, Step] = field(default_factory=dict)
+    destructive: bool = True
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class WriteAction(ChangingAction):
+    kind: Literal["write"]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ToolNames(Section):
+    plan: Word | None = None
+    apply: Word | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class AlreadyDone(Section):
+    when: Node
+    say: Node
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SecondApproval(Section):
+    role: Word
+    when: Node | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class PlanAction(ChangingAction):
+    kind: Literal["plan"]
+    summary: Node
+    tools: ToolNames | None = None
+    preview: Node | None = None
+    unchanged: list[Node] = field(default_factory=list)
+    already_done: AlreadyDone | None = None
+    approval: Literal["user", "none"] | SecondApproval = "user"
+    expires: timedelta | None = None
+    together: Word | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class PrefixedVariable(Section):
+    env: Word
+    prefix: Word | None = None
+
+
+Variable = Word | PrefixedVariable
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class BasicAuth(Section):
+    username: Variable
+    password: Variable | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class TokenGrant(Section):
+    token_url: Word
+    client_id: Variable
+    client_secret: Variable | None = None
+    scopes: list[Word] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class OAuth2(TokenGrant):
+    refresh_token: Variable | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Exchange(TokenGrant):
+    audience: Word | None = None
+    resource: Word | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Auth(Section):
+    bearer: Variable | None = None
+    basic: BasicAuth | None = None
+    header: dict[Word, Variable] = field(default_factory=dict)
+    query: dict[Word, Variable] = field(default_factory=dict)
+    oauth2: OAuth2 | None = None
+    exchange: Exchange | None = None
+    replaces: list[Word] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Idempotency(Section):
+    header: Word | None = None
+    field: Word | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Api(Section):
+    spec: Word
+    overlays: list[Word] = field(default_factory=list)
+    base_url: Word | None = None
+    auth: Auth | Literal["none"] | None = None
+    with_: dict[Word, Node] = field(default_factory=dict)
+    paging: Paging | list[Paging] | None = None
+    failed_when: Node | None = None
+    error_message: Node | None = None
+    errors: list[ErrorCase] = field(default_factory=list)
+    idempotency: Idempotency | None = None
+    reads: list[Word] = field(default_factory=list)
+    not_reads: list[Word] = field(default_factory=list)
+    queries: list[Word] = field(default_factory=list)
+    timeout: timedelta | None = None
+    concurrency: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Resource(Read):
+    uri: Word
+    description: Word
+    mime_type: Word | None = None
+    roles: list[Word] | None = None
+    file: Word | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ScenarioCall(Section):
+    tool: Word
+    with_: dict[Word, Node] = field(default_factory=dict)
+    expect: Node | None = None
+    error: Word | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Request(Section):
+    ask: Word
+    left_out: Word | None = None
+    given: dict[Word, Node] = field(default_factory=dict)
+    calls: list[ScenarioCall] = field(default_factory=list)
+    sends: list[Node] | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Server(Section):
+    name: Word
+    instructions: Word | None = None
+    prefix: Word | None = None
+    timezone: Word | None = None
+
+
+AnyAction = ListAction | DetailAction | PlanAction | WriteAction
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ActionsFile(Section):
+    version: Literal[1]
+    server: Server
+    apis: dict[Word, Api]
+    actions: dict[Word, AnyAction]
+    fields: dict[Word, Field] = field(default_factory=dict)
+    flows: dict[Word, Flow] = field(default_factory=dict)
+    settings: dict[Word, Setting] = field(default_factory=dict)
+    roles: dict[Word, Word] = field(default_factory=dict)
+    profiles: dict[Word, list[Word]] = field(default_factory=dict)
+    resources: dict[Word, Resource] = field(default_factory=dict)
+    # By id. The reader also takes a list of requests with an `id` each, or the path of a file.
+    requests: dict[Word, Request] = field(default_factory=dict)
