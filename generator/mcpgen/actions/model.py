@@ -9,10 +9,14 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from datetime import timedelta
 from decimal import Decimal
-from typing import Literal
+from typing import Annotated, Literal
 
 from ..diagnostics import Span
 from ..nodes import Node, Word
+
+Size = Annotated[int, range(2**31)]
+Count = Annotated[int, range(1, 2**31)]
+Status = Annotated[int, range(100, 600)]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -39,10 +43,10 @@ class Field(Section):
     exclusiveMinimum: int | Decimal | None = None
     exclusiveMaximum: int | Decimal | None = None
     multipleOf: int | Decimal | None = None
-    minLength: int | None = None
-    maxLength: int | None = None
-    minItems: int | None = None
-    maxItems: int | None = None
+    minLength: Size | None = None
+    maxLength: Size | None = None
+    minItems: Size | None = None
+    maxItems: Size | None = None
     uniqueItems: bool | None = None
     items: Field | None = None
     properties: dict[Word, Field] | None = None
@@ -70,7 +74,7 @@ class Rule(Section):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ErrorCase(Section):
-    status: int | list[int] | None = None
+    status: Status | list[Status] | None = None
     contains: Word | None = None
     code: Word | None = None
     say: Node | None = None
@@ -82,13 +86,13 @@ class ErrorCase(Section):
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Paging(Section):
     page: Word | None = None
-    first: int | None = None
+    first: Size | None = None
     offset: Word | None = None
     token: Word | None = None
     next: Node | None = None
     url: Node | None = None
     size: Word | None = None
-    max_size: int | None = None
+    max_size: Count | None = None
     items: Node | None = None
     total: Node | None = None
 
@@ -114,8 +118,8 @@ class Call(Section):
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Read(Call):
     paging: Paging | Literal["none"] | None = None
-    take: int | None = None
-    max: int | None = None
+    take: Count | None = None
+    max: Count | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -148,7 +152,7 @@ class Unsure(Read):
 class Write(Call):
     when: Node | None = None
     for_: Word | None = None
-    max: int | None = None
+    max: Count | None = None
     expect: Rule | list[Rule] | None = None
     undo: Call | None = None
     if_unsure: Unsure | None = None
@@ -161,7 +165,7 @@ class Rows(Read):
     from_: Node | None = None
     as_: Word | None = None
     keep: Node | None = None
-    limit: int = 20
+    limit: Count = 20
     steps: dict[Word, Step] = field(default_factory=dict)
     returns: Node
 
@@ -186,7 +190,7 @@ class Action(Section):
     at_least_one: list[Word | list[Word]] = field(default_factory=list)
     steps: dict[Word, Step] = field(default_factory=dict)
     require: list[Rule] = field(default_factory=list)
-    max_bytes: int | None = None
+    max_bytes: Count | None = None
     allow: dict[Word, Word] = field(default_factory=dict)
     links: list[Word] = field(default_factory=list)
 
@@ -317,7 +321,7 @@ class Api(Section):
     not_reads: list[Word] = field(default_factory=list)
     queries: list[Word] = field(default_factory=list)
     timeout: timedelta | None = None
-    concurrency: int | None = None
+    concurrency: Count | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -371,3 +375,6 @@ class ActionsFile(Section):
     resources: dict[Word, Resource] = field(default_factory=dict)
     # By id. The reader also takes a list of requests with an `id` each, or the path of a file.
     requests: dict[Word, Request] = field(default_factory=dict)
+    # Entries left out because of a fault that is already reported, such as "flows.readiness".
+    # A mention of one is no further fault. "requests" means that some may be missing.
+    dropped: frozenset[str] = frozenset()

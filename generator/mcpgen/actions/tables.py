@@ -1,0 +1,94 @@
+"""Finds the requests in a CSV file, as ticket systems and spreadsheets save one."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from io import StringIO
+from itertools import islice
+
+from ..diagnostics import Diagnostics, Source, Span, UserError, error
+from ..nodes import Word
+from .model import Request
+
+# The headings of each column, best first, in lower case and without punctuation.
+_HEADINGS = {
+    "id": ("requestid", "issuekey", "key", "id", "ticketid", "ticketnumber", "casenumber", "number", "#"),
+    "ask": ("ask", "request", "question", "subject", "summary", "title", "shortdescription", "description", "message", "text", "body"),
+    "left_out": ("leftout",),
+}  # fmt: skip
+_ROWS_ABOVE_HEADER = 20
+
+
+@dataclass(frozen=True)
+class _Row:
+    cells: list[str]
+    span: Span
+
+    def columns(self) -> dict[str, list[int]]:
+        """If this is the header: where each known column is, best first."""
+        names = [re.sub(r"[^\w#]|_", "", cell.lower()) for cell in self.cells]
+        return {
+            column: [names.index(heading) for heading in headings if heading in names]
+            for column, headings in _HEADINGS.items()
+        }
+
+    def first(self, places: list[int]) -> Word | None:
+        cells = (self.cells[place] for place in places if place < len(self.cells))
+        return next((Word(cell, self.span) for cell in cells if cell), None)
+
+
+def requests_in_table(
+    source: Source, diagnostics: Diagnostics
+) -> Iterator[tuple[Word | None, Request]]:
+    delimiter, header = _header(source)
+    columns = header.columns()
+    for row in _rows(source, delimiter, header.span.end, strict=True):
+        if not any(row.cells) or row.cells == header.cells:
+            continue
+        ask = row.first(columns["ask"])
+        if any(row.cells[len(header.cells) :]):
+            fix = f"put quotes round a cell that holds {delimiter!r}"
+            diagnostics.error("bad-table", "this row has more cells than the header", row.span, fix)
+        elif ask is None:
+            fix = f"fill in `{header.cells[columns['ask'][0]]}`, or remove the row"
+            diagnostics.error("bad-table", "this row has no request", row.span, fix)
+        else:
+            request = Request(span=row.span, ask=ask, left_out=row.first(columns["left_out"]))
+            yield row.first(columns["id"][:1]), request
+
+
+def _header(source: Source) -> tuple[str, _Row]:
+    """The delimiter and the row with which the most known headings are found."""
+    candidates = [
+        (sum(map(bool, columns.values())), sum(map(bool, row.cells)), delimiter, row)
+        for delimiter in ",;\t|"
+        for row in islice(_rows(source, delimiter, 0, strict=False), _ROWS_ABOVE_HEADER)
+        if (columns := row.columns())["ask"]
+    ]
+    if not candidates:
+        fix = "add a header row that names it `ask`"
+        note = f"these headings are known too: {', '.join(_HEADINGS['ask'][1:])}"
+        raise error("bad-table", "no column holds the requests", Span(source, 0, 1), fix, note)
+    return max(candidates, key=lambda candidate: candidate[:2])[2:]
+
+
+def _rows(source: Source, delimiter: str, start: int, *, strict: bool) -> Iterator[_Row]:
+    stream = StringIO(source.text)
+    stream.seek(start)
+    try:
+        for cells in csv.reader(stream, delimiter=delimiter, skipinitialspace=True, strict=strict):
+            yield _Row(
+                [" ".join(cell.split()) for cell in cells], Span(source, start, stream.tell())
+            )
+            start = stream.tell()
+    except csv.Error as fault:
+        if strict:
+            raise _broken_row(fault, Span(source, start, stream.tell())) from None
+
+
+def _broken_row(fault: csv.Error, span: Span) -> UserError:
+    fix = 'close each quoted cell, and double any `"` inside it'
+    return error("bad-table", f"this row cannot be read: {fault}", span, fix)
