@@ -37,7 +37,7 @@ def read_actions(path: Path, diagnostics: Diagnostics) -> ActionsFile:
     blank = Scalar(None, root.span)
     rest = {key: blank if key == "requests" else value for key, value in root.entries.items()}
     name = Word(path.name, Span(source, root.span.start, root.span.start + 1))
-    file = Reader(diagnostics).section(ActionsFile, Mapping(rest, root.span), name)
+    file: ActionsFile = Reader(diagnostics).section(ActionsFile, Mapping(rest, root.span), name)
     if isinstance(apis := parts.get("apis"), Mapping) and len(apis.entries) > len(file.apis):
         raise UserError
 

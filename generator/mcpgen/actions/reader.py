@@ -6,15 +6,13 @@ import re
 from datetime import timedelta
 from decimal import Decimal
 from difflib import get_close_matches
-from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 from .. import yaml_traps
 from ..diagnostics import Diagnostics, Span, UserError, error, nearest
 from ..nodes import Mapping, Node, Scalar, Sequence, Word
 from .keys import DURATION, forms_of, is_section, keys_of
-from .model import Field, Section, Step
-
-S = TypeVar("S", bound=Section)
+from .model import Field, Step
 
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _NAMES = {
@@ -67,7 +65,7 @@ class Reader:
                 entries[name] = self.read(hint, value, name)
         return entries
 
-    def section(self, section: type[S], node: Mapping, owner: Word) -> S:
+    def section(self, section: type, node: Mapping, owner: Word) -> Any:
         keys = keys_of(section)
         values: dict[str, Any] = {}
         written: dict[str, Span] = {}
@@ -87,9 +85,7 @@ class Reader:
             raise UserError
         return section(span=node.span, written=written, **values)
 
-    def meant_key(
-        self, word: Word, section: type[Section], node: Mapping, owner: Word
-    ) -> str | None:
+    def meant_key(self, word: Word, section: type, node: Mapping, owner: Word) -> str | None:
         """Report an unknown key. A plain misspelling is read as meant, to spare follow-on faults."""
         unused = [name for name in keys_of(section) if name not in node.entries]
         message = f"`{owner}` has no key `{word}`"
