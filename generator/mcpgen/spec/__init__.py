@@ -1,0 +1,21 @@
+"""OpenAPI documents as operations and types. Only what is asked for is resolved and validated."""
+
+from .api import Spec, load_spec
+from .media import is_json
+from .model import Body, Encoding, Media, Operation, OperationInfo, Parameter, Reply, SecurityScheme
+from .schema import Schema
+
+__all__ = [
+    "Body",
+    "Encoding",
+    "Media",
+    "Operation",
+    "OperationInfo",
+    "Parameter",
+    "Reply",
+    "Schema",
+    "SecurityScheme",
+    "Spec",
+    "is_json",
+    "load_spec",
+]

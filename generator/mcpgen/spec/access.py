@@ -1,0 +1,48 @@
+"""Where an API is served, and how it knows its callers."""
+
+from __future__ import annotations
+
+import re
+
+from .documents import Place
+from .model import Security, SecurityScheme
+from .validation import validated
+
+
+def server_url(owner: Place) -> str | None:
+    """The first of `servers`, its variables at their defaults. None if one has no default."""
+    for server in owner["servers"].items()[:1]:
+        url = validated("Server", server, ["url"]).url.strip()
+        for name, variable in server["variables"].entries().items():
+            if variable.get("default") is not None:
+                url = url.replace(f"{{{name}}}", variable.text("default"))
+        return None if re.search("[{}]", url) else url.rstrip("/") or None
+    return None
+
+
+def security_of(owner: Place) -> Security | None:
+    if owner.get("security") is None:
+        return None
+    return tuple(tuple(each.entries()) for each in owner["security"].items())
+
+
+def security_scheme(place: Place) -> SecurityScheme:
+    """A scheme that is not understood is `other`: no action need use it."""
+    kind, scheme, location = (place.text(key).lower() for key in ("type", "scheme", "in"))
+    description = place.text("description")
+    match kind, scheme, location:
+        case ("http", "bearer", _) | ("openidconnect", _, _):
+            return SecurityScheme("bearer", description=description)
+        case ("http", "basic", _) | ("basic", _, _):
+            return SecurityScheme("basic", description=description)
+        case "apikey", _, "header" | "query" | "cookie" as where if place.text("name"):
+            return SecurityScheme(where, place.text("name"), description=description)
+        case "oauth2", _, _:
+            flow = (
+                place if place.get("flow") == "application" else place["flows"]["clientCredentials"]
+            )
+            scopes = tuple(flow.get("scopes")) if isinstance(flow.get("scopes"), dict) else ()
+            return SecurityScheme(
+                "oauth2", None, flow.text("tokenUrl") or None, scopes, description
+            )
+    return SecurityScheme("other", description=description)

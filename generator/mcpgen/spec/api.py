@@ -1,0 +1,232 @@
+"""A whole spec: its index of operations, and each operation once it is asked for."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from ..diagnostics import Span, UserError, error, nearest
+from . import access, media, parameters, swagger
+from .documents import Library, Place
+from .model import Operation, OperationInfo, Reply, Security, SecurityScheme
+from .schema import Schema
+
+_METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
+
+
+def load_spec(path: Path, overlays: Sequence[Path] = (), *, at: Span | None = None) -> Spec:
+    """`at` is where the path was written."""
+    document = Library(path).open(path, at)
+    for overlay in overlays:
+        from .overlays import apply_overlay
+
+        apply_overlay(overlay, document, at)
+    return Spec(document.root)
+
+
+@dataclass(frozen=True)
+class _Entry:
+    method: str
+    path: str
+    path_item: Place
+    place: Place
+
+    @property
+    def route(self) -> str:
+        return f"{self.method} {self.path}"
+
+
+class Spec:
+    def __init__(self, root: Place) -> None:
+        self._root = root
+        self._is_swagger = _is_swagger(root)
+        self._operations: dict[str, Operation] = {}
+        # Paths that could not be read, which matters only if an operation is missed.
+        self._unread: dict[str, UserError] = {}
+        self.title = root["info"].text("title")
+        self.version = root["info"].text("version")
+        self.description = root["info"].text("description")
+
+    @cached_property
+    def base_url(self) -> str | None:
+        return swagger.base_url(self._root) if self._is_swagger else access.server_url(self._root)
+
+    @cached_property
+    def security(self) -> Security:
+        return access.security_of(self._root) or ()
+
+    @cached_property
+    def security_schemes(self) -> Mapping[str, SecurityScheme]:
+        components = self._root["components"].followed()
+        schemes = (
+            self._root["securityDefinitions"] if self._is_swagger else components["securitySchemes"]
+        )
+        entries = schemes.followed().entries()
+        return {name: access.security_scheme(place.followed()) for name, place in entries.items()}
+
+    @cached_property
+    def _entries(self) -> dict[str, _Entry]:
+        """By id, which is the route where `operationId` is missing or repeated."""
+        entries = list(self._find_entries())
+        uses = Counter(entry.place.text("operationId") for entry in entries)
+        by_id = {}
+        for entry in entries:
+            id = entry.place.text("operationId")
+            by_id[id if id and uses[id] == 1 and not _route(id) else entry.route] = entry
+        return by_id
+
+    def _find_entries(self) -> Iterator[_Entry]:
+        for path, written in self._root["paths"].followed().entries().items():
+            if path.startswith("x-"):
+                continue
+            try:
+                item = written.followed()
+                # Keys beside a path's `$ref` add to it.
+                keys = item.entries() | written.entries()
+                methods = {key.upper(): keys[key] for key in keys if key.lower() in _METHODS}
+                methods |= item["additionalOperations"].entries()
+            except UserError as fault:
+                self._unread[path] = fault
+                continue
+            holder = written if written.get("parameters") else item
+            for method, place in methods.items():
+                with suppress(UserError):  # Reported if the operation is used.
+                    place = place.followed()
+                if re.fullmatch("[A-Za-z-]+", method):
+                    yield _Entry(method.upper(), path, holder, place)
+
+    @cached_property
+    def _ids_by_route(self) -> dict[str, str]:
+        return {entry.route: id for id, entry in self._entries.items()}
+
+    @cached_property
+    def index(self) -> Sequence[OperationInfo]:
+        return [_info(id, entry) for id, entry in self._entries.items()]
+
+    def operation(self, name: str, at: Span | None = None) -> Operation:
+        """By id, or as `GET /path/{id}`."""
+        id = str(name) if name in self._entries else self._ids_by_route.get(_route(name) or "")
+        if id is None:
+            raise self._unknown(name, at)
+        if id not in self._operations:
+            self._operations[id] = self._read(id, self._entries[id])
+        return self._operations[id]
+
+    def _unknown(self, name: str, at: Span | None) -> UserError:
+        file = self._root.document.name
+        routes = [e.route for e in self._entries.values() if e.place.text("operationId") == name]
+        if routes:
+            message = f"{len(routes)} operations of {file} have the id `{name}`"
+            fix = "name one by its path: " + " or ".join(f"`{route}`" for route in routes[:5])
+            return error("ambiguous-operation", message, at, fix)
+        route = _route(name)
+        if route and route.partition(" ")[2] in self._unread:
+            return self._unread[route.partition(" ")[2]]
+        notes = [f"{path} could not be read: {fault}" for path, fault in self._unread.items()]
+        choices = self._ids_by_route if route else self._entries
+        fix = nearest(name, choices, "`mcpgen ops` searches the operations of a spec")
+        return error("unknown-operation", f"{file} has no operation `{name}`", at, fix, *notes[:3])
+
+    def _read(self, id: str, entry: _Entry) -> Operation:
+        place = entry.place.followed()
+        place.expect(dict, "a mapping")
+        declared = parameters.declared(entry.path_item, place)
+        if self._is_swagger:
+            simple = [p for p in declared if p.get("in") not in ("body", "formData")]
+            found = [swagger.read_parameter(p) for p in simple]
+            body = swagger.read_body(self._root, place, declared)
+        else:
+            found = [each for p in declared for each in parameters.read_parameter(p)]
+            body = media.read_body(place["requestBody"])
+        if body and entry.method in ("GET", "HEAD") and media.is_empty(body):
+            body = None
+        path, fitted = parameters.fitted(
+            found, entry.path, self._root["paths"].followed()[entry.path]
+        )
+        own_url = access.server_url(place) or access.server_url(entry.path_item)
+        info = _info(id, entry)
+        return Operation(
+            id,
+            entry.method,
+            path,
+            info.summary,
+            info.description,
+            place.pointer,
+            fitted,
+            body,
+            self._reply(entry.method, place),
+            self._error_schema(place),
+            own_url if own_url and own_url != self.base_url else None,
+            access.security_of(place),
+        )
+
+    def _content(self, operation: Place, response: Place) -> dict[str, Place]:
+        response.expect(dict, "a mapping")
+        if self._is_swagger:
+            return swagger.response_content(self._root, operation, response)
+        return {name: place["schema"] for name, place in media.content_of(response).items()}
+
+    def _reply(self, method: str, operation: Place) -> Reply:
+        responses = operation["responses"].followed().entries()
+        statuses = [s for s in responses if s.startswith("2")]
+        if not any(status.startswith(("2", "3")) for status in responses):
+            statuses = [s for s in responses if s == "default"]
+        found = {status: responses[status].followed() for status in statuses}
+        contents = [
+            {} if status == "204" or method == "HEAD" else self._content(operation, response)
+            for status, response in found.items()
+        ]
+        declared = (response.get("headers") for response in found.values())
+        headers = frozenset(
+            n.lower() for names in declared if isinstance(names, dict) for n in names
+        )
+        return media.reply_of(operation["responses"], contents, headers)
+
+    def _error_schema(self, operation: Place) -> Schema | None:
+        for status, response in operation["responses"].followed().entries().items():
+            if status.startswith(("4", "default")):
+                with suppress(UserError):  # No action depends on it.
+                    for name, place in self._content(operation, response.followed()).items():
+                        if media.is_json(name) and place.value:
+                            return Schema.at(place)
+        return None
+
+
+def _is_swagger(root: Place) -> bool:
+    if root.text("swagger").startswith("2"):
+        return True
+    if re.match(r"3(\.[012](\D|$)|$)", root.text("openapi")):
+        return False
+    key = next((key for key in ("openapi", "swagger", "swaggerVersion") if root.get(key)), None)
+    if key:
+        message = f"{key} {root.text(key)} is not supported"
+        fix = "convert it to Swagger 2.0 or OpenAPI 3.0, 3.1 or 3.2"
+        raise error("spec-version", message, root[key].span, fix)
+    message = (
+        f"{root.document.name} is not an OpenAPI document: it has no `openapi` or `swagger` key"
+    )
+    raise error("spec-version", message, root.span, "give the spec's top file")
+
+
+def _route(name: str) -> str | None:
+    match = re.fullmatch(r"([A-Za-z-]+)\s+(/.*)", name.strip())
+    return f"{match[1].upper()} {match[2]}" if match else None
+
+
+def _info(id: str, entry: _Entry) -> OperationInfo:
+    place = entry.place
+    tags = place.get("tags")
+    return OperationInfo(
+        id,
+        entry.method,
+        entry.path,
+        place.text("summary") or entry.path_item.text("summary"),
+        place.text("description"),
+        tuple(map(str, tags)) if isinstance(tags, list) else (),
+        place.get("deprecated") is True,
+    )

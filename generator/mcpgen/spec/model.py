@@ -1,0 +1,96 @@
+"""An operation as the compiler sees it, whichever version of OpenAPI described it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from .schema import Schema
+
+Location = Literal["path", "query", "header", "cookie"]
+# Alternatives, each naming the schemes that are needed together.
+Security = tuple[tuple[str, ...], ...]
+
+
+@dataclass(frozen=True)
+class OperationInfo:
+    """What is known of an operation without resolving it."""
+
+    id: str
+    method: str
+    path: str
+    summary: str
+    description: str
+    tags: tuple[str, ...]
+    deprecated: bool
+
+
+@dataclass(frozen=True)
+class SecurityScheme:
+    kind: Literal["bearer", "basic", "header", "query", "cookie", "oauth2", "other"]
+    name: str | None = None
+    # Of the client-credentials flow, the only one that needs no person.
+    token_url: str | None = None
+    scopes: tuple[str, ...] = ()
+    description: str = ""
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    location: Location
+    required: bool
+    schema: Schema
+    description: str = ""
+    style: str = "form"
+    explode: bool = True
+    allow_reserved: bool = False
+    media_type: str | None = None
+
+
+@dataclass(frozen=True)
+class Encoding:
+    content_type: str | None = None
+    style: str | None = None
+    explode: bool | None = None
+
+
+@dataclass(frozen=True)
+class Media:
+    schema: Schema
+    encoding: Mapping[str, Encoding] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Body:
+    required: bool
+    content: Mapping[str, Media]
+
+
+@dataclass(frozen=True)
+class Reply:
+    kind: Literal["json", "text", "file", "none"]
+    schema: Schema
+    media_types: tuple[str, ...] = ()
+    # The declared header names, in lower case.
+    headers: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True, eq=False)
+class Operation:
+    id: str
+    method: str
+    path: str
+    summary: str
+    description: str
+    pointer: str
+    parameters: tuple[Parameter, ...]
+    body: Body | None
+    reply: Reply
+    # The schema of the first JSON error reply, if one is declared.
+    error: Schema | None
+    # Only where the path or the operation has a server of its own.
+    base_url: str | None
+    # None inherits the spec's, and () is public.
+    security: Security | None

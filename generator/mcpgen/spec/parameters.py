@@ -1,0 +1,127 @@
+"""The parameters of an operation, as OpenAPI 3 has them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import cast
+from urllib.parse import parse_qsl
+
+from .documents import Place
+from .media import FORM, content_of, essence
+from .model import Location, Parameter
+from .schema import Schema
+from .validation import validated
+
+_STYLES = {
+    "path": ("simple", "label", "matrix"),
+    "query": ("form", "spaceDelimited", "pipeDelimited", "deepObject"),
+    "header": ("simple",),
+    "cookie": ("form", "cookie"),
+}
+# The runtime sets these itself; OpenAPI says to ignore the first three.
+_OWN_HEADERS = ("accept", "content-type", "authorization", "content-length", "host")
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_HOLE = re.compile(r"\{([^{}]+)\}")
+
+
+def declared(path_item: Place, operation: Place) -> list[Place]:
+    """Those of the path, overridden by those of the operation."""
+    found = {}
+    for place in (
+        *path_item["parameters"].followed().items(),
+        *operation["parameters"].followed().items(),
+    ):
+        if place.value is not None:
+            place = place.followed()
+            name, location = place.text("name"), place.text("in")
+            found[name.lower() if location == "header" else name, location] = place
+    return list(found.values())
+
+
+def read_parameter(place: Place) -> Iterator[Parameter]:
+    if place.get("in") == "querystring":
+        yield from _of_query_string(place)
+        return
+    parameter = named(place, place["schema"])
+    model = validated(
+        "Parameter", place, ("in", "style", "explode", "allowReserved"), {"name": parameter.name}
+    )
+    styles = _STYLES[parameter.location]
+    style = model.style or styles[0]
+    explode = style in ("form", "cookie", "deepObject") if model.explode is None else model.explode
+    if style not in styles:
+        if parameter.schema.kind in ("array", "object"):
+            message = f"a {parameter.location} parameter cannot have the style `{style}`"
+            raise place["style"].fault("spec-invalid", message, f"use {' or '.join(styles)}")
+        style = styles[0]
+    parameter = replace(
+        parameter,
+        style="form" if style == "cookie" else style,
+        explode=explode,
+        allow_reserved=model.allowReserved,
+    )
+    for media_type, media in list(content_of(place).items())[:1]:
+        parameter = replace(parameter, schema=Schema.at(media["schema"]), media_type=media_type)
+    yield parameter
+
+
+def named(place: Place, schema: Place, location: str | None = None) -> Parameter:
+    """What Swagger 2.0 and OpenAPI 3 say alike, with the location's default style."""
+    mended = {"name": place.text("name") or None, "in": location or place.get("in")}
+    model = validated("Parameter", place, ["required"], mended)
+    where = cast(Location, model.param_in.value)
+    if where in ("header", "cookie") and not _HEADER_NAME.fullmatch(model.name):
+        message = f"{model.name!r} cannot be the name of a {where}"
+        raise place["name"].fault("spec-invalid", message, "correct it", {"name": "NAME"})
+    style = _STYLES[where][0]
+    required = model.required or where == "path"
+    description = place.text("description")
+    return Parameter(
+        model.name, where, required, Schema.at(schema), description, style, style == "form"
+    )
+
+
+def _of_query_string(place: Place) -> Iterator[Parameter]:
+    """OpenAPI 3.2's whole query string, which as a form is just its fields."""
+    forms = [media for name, media in content_of(place).items() if essence(name) == FORM]
+    if not forms:
+        message = f"a `querystring` parameter is supported only as {FORM}"
+        raise place.fault("spec-unsupported", message, "describe it as `query` parameters")
+    schema = Schema.at(forms[0]["schema"])
+    for name, field in schema.properties.items():
+        encoding = validated("Encoding", forms[0]["encoding"][name], ("style", "explode"))
+        style = encoding.style or "form"
+        explode = style in ("form", "deepObject") if encoding.explode is None else encoding.explode
+        yield Parameter(name, "query", name in schema.required, field, "", style, explode)
+
+
+def fitted(
+    parameters: Iterable[Parameter], template: str, at: Place
+) -> tuple[str, tuple[Parameter, ...]]:
+    """The path to send, and the parameters that agree with it.
+
+    Specs tell operations on one path apart by adding `#label` or `?action=name` to it.
+    """
+    path, _, query = template.partition("#")[0].partition("?")
+    path = "/" + path.removeprefix("/")
+    if re.search(r"[{}\x00-\x1f]", _HOLE.sub("", path)):
+        raise at.fault("spec-invalid", f"{template!r} is not a path", "close each `{name}`")
+    holes = _HOLE.findall(path)
+    found = {
+        (parameter.name, parameter.location): parameter
+        for parameter in parameters
+        if not (parameter.location == "path" and parameter.name not in holes)
+        and not (parameter.location == "header" and parameter.name.lower() in _OWN_HEADERS)
+    }
+    text = Schema.at(at.made("text", {"type": "string"}))
+    for name in holes:
+        found.setdefault((name, "path"), Parameter(name, "path", True, text, "", "simple", False))
+    for name, value in parse_qsl(query, keep_blank_values=True):
+        if _HOLE.fullmatch(value):
+            found.setdefault((name, "query"), Parameter(name, "query", True, text))
+        else:
+            fixed = Schema.at(at.made(f"?{name}", {"type": "string", "const": value}))
+            found[name, "query"] = Parameter(name, "query", True, fixed)
+    return path, tuple(found.values())

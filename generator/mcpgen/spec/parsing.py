@@ -1,0 +1,185 @@
+"""JSON and YAML 1.2 text as plain data, within limits and without positions, for speed."""
+
+from __future__ import annotations
+
+import gc
+import json
+import re
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+import yaml
+
+from ..diagnostics import Source, Span, UserError, error
+
+MAX_DEPTH = 200
+MAX_ALIASED_VALUES = 1_000_000
+
+_WORDS = {
+    **dict.fromkeys(("", "~", "null", "Null", "NULL")),
+    **dict.fromkeys(("true", "True", "TRUE"), True),
+    **dict.fromkeys(("false", "False", "FALSE"), False),
+}
+_NUMBER = re.compile(
+    r"(?P<whole>[-+]?[0-9]{1,400})|(?P<based>0o[0-7]{1,400}|0x[0-9a-fA-F]{1,400})"
+    r"|[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]{1,9})?"
+)
+_ESCAPE = re.compile(r"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F]\w\w))")
+_NO_KEY: Any = object()
+
+
+def is_json_text(source: Source) -> bool:
+    suffix = source.path.suffix.lower()
+    return suffix == ".json" or (suffix not in (".yaml", ".yml") and source.text[:1] == "{")
+
+
+def parse(source: Source) -> Any:
+    collecting = gc.isenabled()
+    gc.disable()  # Nothing here is garbage, and looking for it doubles the time.
+    try:
+        data = _from_json(source) if is_json_text(source) else _from_yaml(source)
+    except RecursionError:
+        raise _too_deep(source, 0) from None
+    finally:
+        if collecting:
+            gc.enable()
+    level = [[data]]
+    for _ in range(MAX_DEPTH + 1):
+        level = [
+            value
+            for container in level
+            for value in (container.values() if isinstance(container, dict) else container)
+            if isinstance(value, dict | list)
+        ]  # type: ignore[misc]
+    if level:
+        raise _too_deep(source, 0)
+    return data
+
+
+def copied(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: copied(item) for key, item in value.items()}
+    return [copied(item) for item in value] if isinstance(value, list) else value
+
+
+def _from_json(source: Source) -> Any:
+    # Half of a surrogate pair could not be written out again.
+    text = _ESCAPE.sub(lambda escape: "\\ufffd" if escape[1] else escape[0], source.text)
+    try:
+        return json.loads(text, parse_float=Decimal, parse_constant=str, strict=False)
+    except json.JSONDecodeError as fault:
+        raise _unparsable(source, fault.pos, "JSON", fault.msg) from None
+    except (ValueError, InvalidOperation):
+        found = re.search(r"[0-9]{4300}|[0-9][eE][-+]?[0-9]{18}", text)
+        position = found.start() if found else 0
+        raise _unparsable(source, position, "JSON", "a number is too large") from None
+
+
+def _from_yaml(source: Source) -> Any:
+    try:
+        return _build(source)
+    except yaml.MarkedYAMLError as fault:
+        position = fault.problem_mark.index if fault.problem_mark else 0
+        raise _unparsable(source, position, "YAML", fault.problem or "") from None
+    except yaml.reader.ReaderError as fault:
+        position = len(source.text.encode()[: fault.position].decode(errors="ignore"))
+        raise _unparsable(source, position, "YAML", fault.reason) from None
+
+
+def _build(source: Source) -> Any:
+    """Builds from events: PyYAML's own composer is slower, and overflows C's stack when deep."""
+    next_event = yaml.CSafeLoader(source.text).get_event
+    documents: list[Any] = []
+    container: Any = documents
+    key = _NO_KEY
+    stack: list[tuple[Any, Any, str | None, int]] = []
+    anchors: dict[str, tuple[Any, int]] = {}
+    count = aliased = 0
+    event: Any
+    while (event := next_event()) is not None:
+        kind = type(event)
+        count += 1
+        if kind is yaml.ScalarEvent:
+            value = event.value
+            is_key = key is _NO_KEY and type(container) is dict
+            if not is_key and (event.implicit[0] or _has_plain_tag(event)):
+                value = _scalar(value)
+            if event.anchor:
+                anchors[event.anchor] = value, 1
+        elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
+            if len(stack) == MAX_DEPTH:
+                raise _too_deep(source, event.start_mark.index)
+            stack.append((container, key, event.anchor, count))
+            container, key = {} if kind is yaml.MappingStartEvent else [], _NO_KEY
+            continue
+        elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
+            value = container
+            if kind is yaml.MappingEndEvent and "<<" in value:
+                value = _with_merged_keys(value)
+            container, key, anchor, started = stack.pop()
+            if anchor:
+                anchors[anchor] = value, count - started
+        elif kind is yaml.AliasEvent:
+            position = event.start_mark.index
+            if event.anchor not in anchors:
+                problem = f"the alias `*{event.anchor}` names no finished anchor"
+                raise _unparsable(source, position, "YAML", problem)
+            value, size = anchors[event.anchor]
+            count, aliased = count + size, aliased + size
+            if aliased > MAX_ALIASED_VALUES:
+                message = f"YAML aliases expand to more than {MAX_ALIASED_VALUES:,} values"
+                span = Span(source, position, event.end_mark.index)
+                raise error("spec-limit", message, span, "use `$ref` for what is repeated")
+            value = copied(value)  # An overlay must change one use alone.
+        else:
+            continue
+        if key is not _NO_KEY:
+            container[key], key = value, _NO_KEY
+        elif type(container) is list:
+            container.append(value)
+        elif isinstance(value, dict | list):
+            problem = "a key must be text; put quotes round a value that starts with `{` or `[`"
+            raise _unparsable(source, event.start_mark.index, "YAML", problem)
+        else:
+            key = str(value)
+    documents = [document for document in documents if document is not None]
+    if len(documents) > 1:
+        position = max(source.text.find("\n---", 1) + 1, 0)
+        raise _unparsable(source, position, "YAML", "the file holds several documents")
+    return documents[0] if documents else None
+
+
+def _has_plain_tag(event: Any) -> bool:
+    return bool(event.tag) and event.tag.endswith((":int", ":float", ":bool", ":null"))
+
+
+def _scalar(text: str) -> Any:
+    if text in _WORDS:
+        return _WORDS[text]
+    number = _NUMBER.fullmatch(text)
+    if number is None:
+        return text
+    return int(text) if number["whole"] else int(text, 0) if number["based"] else Decimal(text)
+
+
+def _with_merged_keys(mapping: dict[str, Any]) -> dict[str, Any]:
+    """`<<` left YAML with 1.1, but specs still use it."""
+    bases = mapping["<<"] if isinstance(mapping["<<"], list) else [mapping["<<"]]
+    if all(isinstance(base, dict) for base in bases):
+        del mapping["<<"]
+        for base in bases:
+            mapping = base | mapping
+    return mapping
+
+
+def _unparsable(source: Source, position: int, language: str, problem: str) -> UserError:
+    position = min(position, len(source.text))
+    message = f"{source.path.name} is not valid {language}: {problem}"
+    fix = "mend the syntax here, or download the file again"
+    return error("spec-syntax", message, Span(source, position, position + 1), fix)
+
+
+def _too_deep(source: Source, position: int) -> UserError:
+    message = f"{source.path.name} is nested more than {MAX_DEPTH} levels deep"
+    fix = "move the inner parts out, and `$ref` them"
+    return error("spec-limit", message, Span(source, position, position + 1), fix)
