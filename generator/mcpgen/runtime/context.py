@@ -26,3 +26,5 @@ class Context:
     # Identical reads within one call are sent once.
     reads: dict[str, Any] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    # A fingerprint of the caller, the settings and each API's address and credentials.
+    scope: str = ""
