@@ -8,6 +8,8 @@ pytest.register_assert_rewrite("support")
 from support.api import StandIn  # noqa: E402
 from support.project import Project  # noqa: E402
 
+pytest_plugins = ["support.real_servers"]
+
 # A crash in mcpgen should fail a test with its traceback.
 os.environ["MCPGEN_DEBUG"] = "1"
 

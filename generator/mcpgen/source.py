@@ -59,8 +59,9 @@ def parse_yaml(source: Source, diagnostics: Diagnostics) -> Node:
     # libyaml leaves a leading BOM out of its positions. One remains when a file has two.
     text = source.text.replace("\ufeff", " ", 1) if source.text[:1] == "\ufeff" else source.text
     for _ in range(MAX_SYNTAX_FAULTS):
+        trapped = Diagnostics()
         try:
-            return _Composer(source, text, diagnostics).document()
+            root = _Composer(source, text, trapped).document()
         except yaml.MarkedYAMLError as fault:
             diagnostic, blank = traps.explain(fault, source, text)
             diagnostics.add(diagnostic)
@@ -68,7 +69,10 @@ def parse_yaml(source: Source, diagnostics: Diagnostics) -> Node:
                 break
             # Blanking the value keeps every position, so the rest of the file can be checked too.
             text = text[: blank.start] + "x" * (blank.end - blank.start) + text[blank.end :]
-    raise UserError
+        else:
+            diagnostics.add(*trapped)
+            return root
+    raise UserError(*trapped)
 
 
 @dataclass(frozen=True)
@@ -143,7 +147,9 @@ class _Composer:
         text = event.value
         if event.style or event.tag:
             return Scalar(Word(text, span), span)
-        self.diagnostics.add(*traps.in_plain_value(text, span, self.text, in_flow))
+        if trap := traps.in_plain_value(text, span, self.text, in_flow):
+            self.diagnostics.add(trap)
+            span = trap.span if trap.span and not text else span
         if text in _CONSTANTS:
             return Scalar(_CONSTANTS[text], span)
         if _INTEGER.fullmatch(text):

@@ -13,18 +13,19 @@ _QUOTE = "put the whole value in quotes"
 _TIGHT_COMMENT = re.compile(r"[ \t]+(#[^\s#][^\n]*)")
 _COLON = re.compile(r"\s*:")
 _STRING = re.compile(r"'[^']*'|\"[^\"]*\"")
+_COLLECTION = re.compile(r"[{\[][^:]*: |\[=|\[.*\]$")
 # What precedes the value on a line: indentation, list dashes and a key.
 _LINE_HEAD = re.compile(r" *(?:- +)*(?P<key>(?:[\w.$/\[\]-]+|'[^']*'|\"[^\"]*\"): +)?")
 
 
-def in_plain_value(value: str, span: Span, text: str, in_flow: bool) -> list[Diagnostic]:
+def in_plain_value(value: str, span: Span, text: str, in_flow: bool) -> Diagnostic | None:
     if comment := _TIGHT_COMMENT.match(text, span.end):
         message = "`#` starts a comment here, and cuts the value short"
         fix = f"{_QUOTE}, or add a space after `#` if it is a comment"
-        return [Diagnostic("yaml-comment", message, Span(span.source, *comment.span(1)), fix)]
+        return Diagnostic("yaml-comment", message, Span(span.source, *comment.span(1)), fix)
     if in_flow and value.startswith("=") and text.startswith(",", span.end) and _unclosed(value):
-        return [_comma(span)]
-    return []
+        return _comma(span)
+    return None
 
 
 def in_plain_key(key: Word, text: str, *, first: bool) -> Diagnostic | None:
@@ -85,7 +86,7 @@ def explain(
             "yaml-syntax", "a tab indents this line", here, "indent with spaces"
         ), None
     if value.start <= at < value.end:
-        if "flow" in context and opened >= value.start and re.match(r"[{\[][^:]*: |\[=", written):
+        if "flow" in context and opened >= value.start and _COLLECTION.match(written):
             message = "a bracket inside `{…}` or `[…]` cuts the value short, or one is not closed"
             fix = "put the value that holds it in quotes, or write one entry a line"
             return Diagnostic("yaml-bracket", message, here, fix), value

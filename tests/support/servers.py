@@ -86,16 +86,19 @@ class Generated:
                 program, *rest = [*self.command, *arguments]
                 server = StdioServerParameters(command=program, args=rest, env=self.process_env)
             else:
-                server = await stack.enter_async_context(self._in_process(arguments))
+                server = stack.enter_context(self._in_process(arguments))
             yield await stack.enter_async_context(Client(server, mode=mode, **options))
 
-    @asynccontextmanager
-    async def _in_process(self, arguments: Sequence[str]):
-        with self.imported() as name:
-            server = importlib.import_module(f"{name}.server").SERVER
-            cli = importlib.import_module(f"{name}._runtime.cli")
-            async with cli.in_process(server, arguments) as low_level:
-                yield low_level
+    @contextmanager
+    def _in_process(self, arguments: Sequence[str]):
+        """The SDK's low-level server. Each `--option value` is given as its variable."""
+        options: dict[str, list[str]] = {}
+        for option, value in zip(arguments[::2], arguments[1::2], strict=True):
+            variable = f"{self.package.name}_{option[2:]}".upper().replace("-", "_")
+            options.setdefault(variable, []).append(value)
+        variables = {variable: ",".join(values) for variable, values in options.items()}
+        with self.imported() as name, patch.dict(os.environ, variables):
+            yield importlib.import_module(f"{name}.server").SERVER.local()
 
     @contextmanager
     def connect(self, *arguments: str, **options) -> Iterator["Session"]:

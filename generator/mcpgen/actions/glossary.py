@@ -186,6 +186,7 @@ _GLOSSARY = {
     "given": "The scenario's upstream replies, by operation.",
     "calls": "The scenario's tool calls, in order.",
     "sends": "The exact writes that the scenario must send.",
+    "answer": "Facts that a model's answer must hold, for `mcpgen eval`.",
     "tool": "The tool to call.",
     "expect": "What the result must hold.",
     "error": "The error code that the call must give.",

@@ -348,6 +348,7 @@ class Request(Section):
     given: dict[Word, Node] = field(default_factory=dict)
     calls: list[ScenarioCall] = field(default_factory=list)
     sends: list[Node] | None = None
+    answer: list[Node] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from unicodedata import normalize
 
 from ..diagnostics import Diagnostics, Source, Span, error
 from ..nodes import Mapping, Node, Scalar, Sequence, Word
@@ -85,7 +86,11 @@ def _by_id(entries: list[Entry], diagnostics: Diagnostics) -> dict[Word, Request
     requests: dict[Word, Request] = {}
     for id, request in entries:
         if not id:
-            stem = "-".join(re.findall(r"\w+", re.sub("['\u2019]", "", request.ask.lower()))[:6])
+            stem = "-".join(
+                re.findall(r"\w+", re.sub("['\u2019]", "", normalize("NFC", request.ask).lower()))[
+                    :6
+                ]
+            )
             while not id or id in given or id in requests:
                 uses[stem] += 1
                 id = Word(f"{stem}-{uses[stem]}" if uses[stem] > 1 else stem, request.ask.span)

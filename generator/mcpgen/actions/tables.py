@@ -57,7 +57,9 @@ def requests_in_table(
             diagnostics.error("bad-table", "this row has no request", row.span, fix)
         else:
             request = Request(span=row.span, ask=ask, left_out=row.first(columns["left_out"]))
-            yield row.first(columns["id"][:1]), request
+            id = row.first(columns["id"][:1])
+            # A tool that held the ids as floats saves 12 as 12.0.
+            yield id and Word(re.sub(r"^([0-9]+)\.0$", r"\1", id), row.span), request
 
 
 def _header(source: Source) -> tuple[str, _Row]:
