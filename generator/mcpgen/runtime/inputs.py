@@ -35,7 +35,7 @@ class Inputs:
 
     def __init__(
         self,
-        declared: type[ToolInput],
+        declared: type,
         at_least_one: Sequence[Sequence[str]],
         extra: Mapping[str, Mapping[str, Any]],
     ) -> None:

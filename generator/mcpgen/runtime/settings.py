@@ -26,7 +26,8 @@ class ServerSettings(Record, whole=True):
 def load_settings(settings: ServerSettings) -> list[str]:
     """Read the settings afresh. Gives a sentence for each fault."""
     values, problems = {}, []
-    for field in declared_fields(type(settings)).values():
+    declared: type = type(settings)
+    for field in declared_fields(declared).values():
         variable = next(mark.name for mark in field.marks if isinstance(mark, Env))
         schema = keywords(field.marks)
         text = os.environ.get(variable, "").strip()

@@ -44,7 +44,7 @@ class Provider:
         await self._refresh(_KEYS_SECONDS)
         return self._metadata
 
-    async def claims(self, token: str, audience: str) -> dict[str, Any]:
+    async def claims(self, token: str, audience: str | list[str]) -> dict[str, Any]:
         """Raises `jwt.PyJWTError` for a token that is not valid for `audience`."""
         header = jwt.get_unverified_header(token)
         if header.get("alg") not in (*_ALGORITHMS, "EdDSA"):
