@@ -48,7 +48,7 @@ def free_ports(count: int) -> list[int]:
 @contextmanager
 def running(
     command: Sequence[str], log: Path, ready: Callable[[], bool], **options: Any
-) -> Iterator[None]:
+) -> Iterator[subprocess.Popen[bytes]]:
     """Run `command` for the length of the block, which starts once `ready` is true."""
     with log.open("wb") as output:
         process = subprocess.Popen(
@@ -63,7 +63,7 @@ def running(
             if process.poll() is not None or time.monotonic() > deadline:
                 sys.exit(f"{command[0]} did not start:\n{log.read_text(errors='replace')[-2000:]}")
             time.sleep(0.1)
-        yield
+        yield process
     finally:
         # Its data is about to be deleted, so a graceful stop would only be slower.
         process.kill()

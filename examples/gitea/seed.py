@@ -5,6 +5,7 @@ import secrets
 import sqlite3
 import subprocess
 import time
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,6 +44,7 @@ class Pull:
     reviews: tuple[tuple[str, str, str], ...] = (("ines", "APPROVED", "Looks right."),)
     milestone: str | None = None
     asks: tuple[str, ...] = ()
+    mergeable: bool = True
 
 
 def routine_issue(number: int) -> Issue:
@@ -123,9 +125,11 @@ PULLS = {
         checks=(("build", "success"), ("test", "failure")),
         asks=(MAINTAINER,),
     ),
-    18: Pull("WIP: Add HTTP/3", "quic.go", checks=(("build", "pending"),), reviews=()),
+    18: Pull(
+        "WIP: Add HTTP/3", "quic.go", checks=(("build", "pending"),), reviews=(), mergeable=False
+    ),
     # The last commit on main changes this file too.
-    19: Pull("Lower the default timeout", "gateway.go"),
+    19: Pull("Lower the default timeout", "gateway.go", mergeable=False),
     # More checks than fit a page. The one that failed is the oldest, so it is on the second.
     20: Pull(
         "Test on every platform",
@@ -192,6 +196,13 @@ def fill(client: httpx2.Client, folder: Path) -> None:
         send("POST", f"{repo}/releases", {"tag_name": tag, "name": tag})
     send("POST", f"{repo}/branch_protections", {"rule_name": "main", "required_approvals": 1})
 
+    expected = {number: pull.mergeable for number, pull in PULLS.items()}
+    wait_for(
+        lambda: (
+            {p["number"]: p["mergeable"] for p in send("GET", f"{repo}/pulls", None)} == expected
+        )
+    )
+
     # The API cannot backdate an issue.
     with closing(sqlite3.connect(folder / "gitea.db", timeout=30)) as database, database:
         database.executemany(
@@ -241,6 +252,13 @@ def push_history(client: httpx2.Client, clone: Path) -> None:
     git("init", "--bare")
     git("fast-import", text="".join(stream))
     git("push", "--mirror", str(client.base_url.join(f"/{OWNER}/{REPO}.git")))
-    # Gitea learns of a push in the background.
-    while client.get(f"/api/v1/repos/{OWNER}/{REPO}").raise_for_status().json()["empty"]:
-        time.sleep(0.1)
+    wait_for(lambda: not client.get(f"/api/v1/repos/{OWNER}/{REPO}").json()["empty"])
+
+
+def wait_for(done: Callable[[], object]) -> None:
+    """Gitea takes in pushes and looks for conflicts in the background."""
+    deadline = time.monotonic() + 120
+    while not done():
+        if time.monotonic() > deadline:
+            raise TimeoutError("Gitea did not finish its background work")
+        time.sleep(0.3)

@@ -1,0 +1,35 @@
+"""The server of shop/actions.yaml, and checked calls to it."""
+
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import api
+from harness import HERE, MCPGEN, Server, Session, check, generated, run
+
+FIELDS = ("number", "status", "total", "currency", "placed_at")
+
+
+def build(folder: Path, base_url: str) -> Server:
+    run(*MCPGEN, "generate", HERE / "shop", "--out", folder / "shop")
+    env = {"SHOP_BASE_URL": base_url, "SHOP_TOKEN": "token"}
+    return generated(folder / "shop", folder / "shop.sqlite3", env)
+
+
+def number(size: int) -> str:
+    return f"SO-{size:08}"
+
+
+def check_order(answer: dict[str, Any], size: int) -> None:
+    order = api.order(size, lines=0)
+    check([answer[name] for name in FIELDS], [order[name] for name in FIELDS])
+
+
+async def get_order(session: Session, size: int) -> None:
+    check_order(await session.call("get_order", number=number(size)), size)
+
+
+async def plan_and_apply(session: Session) -> None:
+    text = uuid4().hex
+    plan = await session.call("plan_note", number=number(3000), text=text)
+    check((await session.call("apply_note", plan_id=plan["plan_id"]))["text"], text)
