@@ -12,6 +12,8 @@ from .records import unwrap
 from .values import File, Shape
 
 _TEXT = {"type": "string"}
+# Spelt out, because some hosts refuse a schema that has no keywords.
+_ANY = {"anyOf": [{"type": t} for t in ("string", "number", "boolean", "object", "array", "null")]}
 _SCHEMAS: dict[Any, dict[str, Any]] = {
     bool: {"type": "boolean"},
     # A number that a float cannot hold is sent as text.
@@ -46,7 +48,7 @@ def schema_of(shape: type[Shape]) -> dict[str, Any]:
         properties[key] = _schema(kind)
         if description := keywords(marks).get("description"):
             properties[key] = {**properties[key], "description": description}
-        if properties[key].get("type") and not optional:
+        if not optional and _schema(kind) is not _ANY:
             required.append(key)
     return {"type": "object", "properties": properties, "required": required}
 
@@ -58,18 +60,18 @@ def _schema(kind: Any) -> dict[str, Any]:
     if container in (list, tuple):
         return {"type": "array"}
     if container is dict:
-        values = _element(get_args(kind)[1]) if get_args(kind) else {}
-        return {"type": "object", **({"additionalProperties": values} if values else {})}
+        values = _element(get_args(kind)[1]) if get_args(kind) else _ANY
+        return {"type": "object", **({} if values is _ANY else {"additionalProperties": values})}
     if isinstance(container, type) and issubclass(container, Shape):
         # Nothing nested is required, since a byte budget may leave it out.
         return {"type": "object", "properties": schema_of(container)["properties"]}
-    return _SCHEMAS.get(kind, {})
+    return _SCHEMAS.get(kind, _ANY)
 
 
 def _element(annotation: Any) -> dict[str, Any]:
     kind, optional, _ = unwrap(annotation)
     schema = _schema(kind)
-    if optional and schema:
+    if optional and schema is not _ANY:
         return {"anyOf": [*schema.get("anyOf", [schema]), {"type": "null"}]}
     return schema
 

@@ -50,6 +50,9 @@ class Endpoint:
                 ("tools/list", "resources/list", "resources/read"), CacheHint()
             ),
         )
+        # The SDK's one middleware opens a span for each request, at a cost even if nothing records.
+        if isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider):
+            mcp.middleware.clear()
         mcp.add_request_handler("tools/list", types.PaginatedRequestParams, self.list_tools)
         mcp.add_request_handler("tools/call", types.CallToolRequestParams, self.call_tool)
         if self.server.resources:
