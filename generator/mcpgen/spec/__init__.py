@@ -3,6 +3,7 @@
 from .api import Spec, load_spec
 from .media import is_json
 from .model import Body, Encoding, Media, Operation, OperationInfo, Parameter, Reply, SecurityScheme
+from .prose import first_sentence
 from .schema import Schema
 
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "Schema",
     "SecurityScheme",
     "Spec",
+    "first_sentence",
     "is_json",
     "load_spec",
 ]

@@ -117,6 +117,27 @@ class Spec:
             self._operations[id] = self._read(id, self._entries[id])
         return self._operations[id]
 
+    def argument_words(self, id: str) -> list[str]:
+        """Names and enum values of what an operation takes, for search. Nothing is validated."""
+        entry = self._entries[id]
+        named: list[tuple[str, Place]] = []
+        words = []
+        with suppress(UserError):
+            bodies = list(media.content_of(entry.place["requestBody"].followed()).values())[:1]
+            for place in parameters.declared(entry.path_item, entry.place):
+                if place.get("in") == "body":
+                    bodies.append(place)
+                elif place.get("in") != "path":
+                    named.append(
+                        (place.text("name"), place["schema"] if place.get("schema") else place)
+                    )
+            for body in bodies:
+                named += body["schema"].followed()["properties"].entries().items()
+        for name, schema in named:
+            values = schema.get("enum")
+            words += [name, *map(str, values[:12] if isinstance(values, list) else ())]
+        return words
+
     def _unknown(self, name: str, at: Span | None) -> UserError:
         file = self._root.document.name
         routes = [e.route for e in self._entries.values() if e.place.text("operationId") == name]

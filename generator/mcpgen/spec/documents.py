@@ -205,24 +205,20 @@ class Place:
         if self.document.overlays:
             notes[0] += f", as changed by {', '.join(self.document.overlays)}"
         if self.keys:
+            notes.append("to mend it, save this line as a file, and list it under `overlays`:")
             notes.append(self._overlay(instead))
         return error(id, message, self.span, fix, *notes)
 
     def _overlay(self, instead: Mapping[str, Any] | None) -> str:
-        lines = [
-            "to mend it without editing the spec, list this file under the API's `overlays`:",
-            "overlay: 1.0.0",
-            'info: {title: Mend the spec, version: "1"}',
-        ]
-        if self.document.source.path != self.document.library.entry:
-            lines.append(f"extends: {json.dumps(self.document.name)}  # seen from beside the spec")
-        lines.append("actions:")
+        actions: list[dict[str, Any]] = []
         if instead is None or self.value is not None:
-            lines += [f"  - target: {_json_path(self.keys)}", "    remove: true"]
+            actions.append({"target": _json_path(self.keys), "remove": True})
         if instead is not None:
-            lines += [f"  - target: {_json_path(self.keys[:-1])}"]
-            lines += [f"    update: {json.dumps(instead)}"]
-        return "\n".join(lines)
+            actions.append({"target": _json_path(self.keys[:-1]), "update": instead})
+        overlay: dict[str, Any] = {"overlay": "1.0.0", "info": {"title": "Mend", "version": "1"}}
+        if self.document.source.path != self.document.library.entry:
+            overlay["extends"] = self.document.name
+        return json.dumps(overlay | {"actions": actions})
 
 
 def _is_data_file(path: Path) -> bool:
@@ -232,9 +228,12 @@ def _is_data_file(path: Path) -> bool:
 
 
 def _json_path(keys: Keys) -> str:
-    steps = (
-        f".{key}" if re.fullmatch(r"[A-Za-z_]\w*", str(key), re.ASCII) else f"[{json.dumps(key)}]"
-        for key in keys
-    )
-    path = "$" + "".join(steps)
-    return "'" + path.replace("'", "''") + "'" if re.search(r": | #", path) else path
+    path = "$"
+    for key in keys:
+        if isinstance(key, int):
+            path += f"[{key}]"
+        elif re.fullmatch(r"[A-Za-z]+", key):
+            path += f".{key}"
+        else:
+            path += "['" + json.dumps(key)[1:-1].replace('\\"', '"').replace("'", "\\'") + "']"
+    return path

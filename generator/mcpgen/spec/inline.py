@@ -9,6 +9,7 @@ from collections.abc import Hashable
 from decimal import Decimal
 from typing import Any
 
+from .prose import first_sentence
 from .schema import Schema
 from .shapes import Shape
 from .validation import validated
@@ -40,12 +41,6 @@ def inlined(schema: Schema) -> dict[str, Any]:
             break
         best = result
     return _described(best, description)
-
-
-def first_sentence(text: str, limit: int = 200) -> str:
-    paragraph = " ".join(re.sub(r"</?[a-z]+>", "", text[:2000]).strip().split("\n\n")[0].split())
-    sentence = re.split(r"(?<=[a-z0-9)`]{2}[.!?])\s+(?=[A-Z\[*])", paragraph, maxsplit=1)[0]
-    return sentence if len(sentence) <= limit else sentence[: limit - 3].rsplit(" ", 1)[0] + "..."
 
 
 def _described(result: dict[str, Any], description: str) -> dict[str, Any]:

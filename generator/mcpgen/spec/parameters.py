@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import cast
 from urllib.parse import parse_qsl
 
 from .documents import Place
@@ -71,7 +70,7 @@ def named(place: Place, schema: Place, location: str | None = None) -> Parameter
     """What Swagger 2.0 and OpenAPI 3 say alike, with the location's default style."""
     mended = {"name": place.text("name") or None, "in": location or place.get("in")}
     model = validated("Parameter", place, ["required"], mended)
-    where = cast(Location, model.param_in.value)
+    where: Location = model.param_in.value
     if where in ("header", "cookie") and not _HEADER_NAME.fullmatch(model.name):
         message = f"{model.name!r} cannot be the name of a {where}"
         raise place["name"].fault("spec-invalid", message, "correct it", {"name": "NAME"})

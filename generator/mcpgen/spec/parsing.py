@@ -43,14 +43,14 @@ def parse(source: Source) -> Any:
     finally:
         if collecting:
             gc.enable()
-    level = [[data]]
+    level: list[Any] = [[data]]
     for _ in range(MAX_DEPTH + 1):
         level = [
             value
             for container in level
             for value in (container.values() if isinstance(container, dict) else container)
             if isinstance(value, dict | list)
-        ]  # type: ignore[misc]
+        ]
     if level:
         raise _too_deep(source, 0)
     return data
@@ -88,7 +88,7 @@ def _from_yaml(source: Source) -> Any:
 
 def _build(source: Source) -> Any:
     """Builds from events: PyYAML's own composer is slower, and overflows C's stack when deep."""
-    next_event = yaml.CSafeLoader(source.text).get_event
+    next_event: Any = yaml.CSafeLoader(source.text).get_event
     documents: list[Any] = []
     container: Any = documents
     key = _NO_KEY
@@ -97,7 +97,7 @@ def _build(source: Source) -> Any:
     count = aliased = 0
     event: Any
     while (event := next_event()) is not None:
-        kind = type(event)
+        kind: Any = event.__class__
         count += 1
         if kind is yaml.ScalarEvent:
             value = event.value

@@ -148,7 +148,7 @@ class Schema:
 
     @cached_property
     def additional(self) -> Schema | None:
-        options = []
+        options: list[tuple[Place, ...]] = []
         for shape in self.shapes:
             stated = [p for p in shape.places("additionalProperties") if p.value is not None]
             patterns = [

@@ -1,0 +1,21 @@
+# Model-written and model-labelled. The ranking was tuned on the files of this folder.
+spec: intercom/api.intercom.io.yaml
+requests:
+  Look up the person with the email kim@example.com.: [POST /contacts/search]
+  Which conversations are still open?: [GET /conversations, POST /conversations/search]
+  Summarize conversation 4410 for me.: ["GET /conversations/{conversation_id}"]
+  Reply to 4410 and tell them the fix is out.: ["POST /conversations/{conversation_id}/reply"]
+  Close 4471, it is solved.: ["POST /conversations/{conversation_id}/parts"]
+  Tag this contact as a VIP.: ["POST /contacts/{contact_id}/tags"]
+  Do we have a help article about exporting data?: [GET /articles/search]
+  Write a new article on resetting passwords.: [POST /articles]
+  Who works at the company Initech?: ["GET /companies/{company_id}/contacts"]
+  Open a ticket for the billing bug.: [POST /tickets]
+  What is the status of ticket 92?: ["GET /tickets/{ticket_id}"]
+  Mark ticket 92 as resolved.: ["PUT /tickets/{ticket_id}"]
+  These two contacts are the same person, combine them.: [POST /contacts/merge]
+  Set me to away for the afternoon.: ["PUT /admins/{admin_id}/away"]
+  Leave a note on this customer that they asked for a discount.: ["POST /contacts/{contact_id}/notes"]
+  Fix the phone number of contact 63a.: ["PUT /contacts/{contact_id}"]
+  What teams do we have?: [GET /teams]
+  Erase this user, they asked under GDPR.: ["DELETE /contacts/{contact_id}"]

@@ -1,0 +1,1 @@
+"""Searching a spec, and drafting an actions.yaml from it."""

@@ -1,0 +1,77 @@
+"""What an operation takes, under the names that `with` uses."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+from ..spec import Operation, Schema, is_json
+
+_PLACES = ("path.", "query.", "header.", "cookie.", "body.")
+
+
+@dataclass(frozen=True)
+class Argument:
+    name: str
+    # The name, with its place where that alone would be ambiguous. "" is the whole body.
+    key: str
+    location: str
+    required: bool
+    schema: Schema
+    description: str
+
+    @property
+    def is_fixed(self) -> bool:
+        """The compiler sends it unasked."""
+        is_single = len(self.schema.enum or ()) == 1
+        return (
+            self.required and self.location == "header" and (is_single or self.schema.has_default)
+        )
+
+
+def media_type_of(operation: Operation) -> str | None:
+    """The body's media type that is easiest to fill in, and does the least harm."""
+    preferred = (
+        "application/json",
+        "application/merge-patch+json",
+        "application/x-www-form-urlencoded",
+    )
+    return min(
+        operation.body.content if operation.body else (),
+        key=lambda name: (
+            name not in preferred,
+            not is_json(name),
+            not name.startswith("multipart/"),
+        ),
+        default=None,
+    )
+
+
+def body_of(operation: Operation) -> Schema | None:
+    media_type = media_type_of(operation)
+    return operation.body.content[media_type].schema if operation.body and media_type else None
+
+
+def arguments_of(operation: Operation) -> list[Argument]:
+    found = [
+        Argument(p.name, p.name, p.location, p.required, p.schema, p.description)
+        for p in operation.parameters
+    ]
+    if operation.body and (body := body_of(operation)):
+        fields = {name: field for name, field in body.properties.items() if not field.read_only}
+        if body.kind == "object" and fields and body.required <= body.properties.keys():
+            found += [
+                Argument(name, name, "body", name in body.required, field, field.description)
+                for name, field in fields.items()
+            ]
+        elif operation.body.required or body.kind != "object" or body.additional or body.required:
+            found.append(
+                Argument("body", "", "body", operation.body.required, body, body.description)
+            )
+    uses = Counter(argument.key for argument in found)
+    return [
+        replace(a, key=f"{a.location}.{a.name}")
+        if a.key and (uses[a.key] > 1 or a.key.startswith(_PLACES))
+        else a
+        for a in found
+    ]

@@ -1,0 +1,190 @@
+"""Ranks a spec's operations against words or a request in plain English, offline."""
+
+from __future__ import annotations
+
+import heapq
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from math import log
+
+from ..spec import OperationInfo, Spec
+from . import english
+from .routes import LISTING, Route, Routes
+from .words import singular, stem, stems, words
+
+# How much a word counts, by where in an operation it is found.
+_SUBJECT, _NAME, _ARGUMENT, _PROSE = 3.0, 2.0, 1.1, 0.7
+_SYNONYM = 0.7
+_THEME = 5.0
+_LONGEST_REQUEST = 600
+_IDENTIFIER = re.compile(
+    r"(?<![\w.$])#?[\w-]*[0-9][\w-]*(?![\w%]|\.[0-9]| (day|hour|week|month|year|minute)s?\b)"
+)
+
+
+@dataclass(frozen=True)
+class Match:
+    operation: OperationInfo
+    score: float
+    # False when nothing but stray words of its description speaks for it.
+    is_plausible: bool
+
+
+@dataclass(frozen=True)
+class _Query:
+    terms: tuple[tuple[str, ...], ...]  # Each word's stem, then its synonyms.
+    effects: frozenset[str]
+    names_one: bool
+    has_id: bool
+    wants_many: bool
+
+
+class Ranker:
+    def __init__(self, spec: Spec, requests: Iterable[str] = ()) -> None:
+        """`requests` are all that will be ranked: a terse one is read in the light of the rest."""
+        self.routes = Routes(spec)
+        self._postings: dict[str, dict[Route, float]] = defaultdict(dict)
+        self._topics: dict[Route, list[tuple[frozenset[str], float]]] = {}
+        self._priors: dict[Route, float] = {}
+        self._own_verbs: set[str] = set()
+        self._own_ids = {route: self.routes.own_ids(route) for route in self.routes.all}
+        self._subjects = {term for route in self.routes.all for term in stems(route.plural)[-1:]}
+        for route in self.routes.all:
+            self._add(route, spec.argument_words(route.info.id))
+        count = len(self.routes.all)
+        self._rarity = {
+            term: log(2 + count / sum(min(1, weight / _NAME) for weight in found.values()))
+            for term, found in self._postings.items()
+        }
+        self._ranked: dict[tuple[_Query, int], list[Match]] = {}
+        self._theme = self._find_theme(requests)
+
+    def _add(self, route: Route, arguments: list[str]) -> None:
+        info = route.info
+        subject = [route.plural, *route.literals[-1:]]
+        for weight, texts in (
+            (_PROSE, [info.description[:400]]),
+            (_ARGUMENT, [*arguments, *info.tags]),
+            (_NAME, [info.id, info.summary[:200], *route.literals]),
+            (_SUBJECT, subject),
+        ):
+            for term in stems(" ".join(texts)):
+                self._postings[term][route] = weight
+        if route.effect != "read":
+            self._own_verbs.update(stems(info.summary)[:1], stems(" ".join(subject)))
+        # Each part of the path is a topic. One that a request does not mention counts against the
+        # operation, unless much of the API lies below it.
+        self._topics[route] = [
+            (frozenset(stems(segment)), 1 - min(1, 3 * self.routes.share(route.pattern[: n + 1])))
+            for n, segment in enumerate(route.pattern)
+            if segment != "{}" and segment not in LISTING and words(segment)
+        ]
+        last = max(
+            (n for n, s in enumerate(route.pattern) if s != "{}" and s not in LISTING), default=0
+        )
+        below = self.routes.weight[route.pattern[: last + 1]]
+        self._priors[route] = (1 + 0.08 * log(below)) * (0.5 if info.deprecated else 1)
+        # These only tell whether something exists.
+        if info.method in ("HEAD", "OPTIONS") or info.summary.lower().startswith("check if"):
+            self._priors[route] /= 2
+
+    def _find_theme(self, requests: Iterable[str]) -> dict[Route, float]:
+        """How much the requests as a whole speak of each operation's resource, from 0 to 1."""
+        said: Counter[str] = Counter()
+        for ask in requests:
+            for own, *synonyms in self._query(ask).terms:
+                said.update([own] if own in self._subjects else synonyms)
+        theme = {
+            route: min(map(said.__getitem__, stems(route.plural)), default=0)
+            * self._priors[route] ** 4
+            for route in self.routes.all
+        }
+        most = max(theme.values(), default=0)
+        return {route: share / most for route, share in theme.items() if share > most / 3}
+
+    def _query(self, text: str) -> _Query:
+        text = re.sub(r"\S+@\S+", "email", text[:_LONGEST_REQUEST])
+        said = words(text)
+        terms = []
+        for term in dict.fromkeys(map(stem, said)):
+            is_empty = term in english.STOP_WORDS or term in english.PLAIN_VERBS or term.isdigit()
+            synonyms = sorted(english.SYNONYMS.get(term, set()) & self._postings.keys())
+            own = term if term in self._postings and not is_empty else ""
+            if own or synonyms:
+                terms.append((own, *synonyms))
+        has_id = bool(_IDENTIFIER.search(text))
+        names_one = has_id or bool({"this", "that"} & set(said))
+        plurals = [
+            w for w in said if singular(w) != w and len(w) > 1 and stem(w) not in english.STOP_WORDS
+        ]
+        wants_many = bool(plurals or english.OF_MANY & set(said))
+        return _Query(tuple(terms), self._effects(text), names_one, has_id, wants_many)
+
+    def _effects(self, text: str) -> frozenset[str]:
+        """What the request is for, from the first clause that opens with a question or a verb."""
+        for clause in re.split(r"[.,;:?!]\s", re.sub(r"(?i)\bget rid\b", "remove", text)):
+            said = words(clause)
+            first = next((word for word in said if word not in english.OPENERS), "")
+            if first in english.QUESTIONS:
+                return frozenset({"read"})
+            if effects := english.effects_of(first):
+                return effects if "read" in effects else effects | {"act"}
+            meanings = {stem(first), *english.SYNONYMS.get(stem(first), ())}
+            takes_object = english.BEFORE_OBJECTS & set(said) or any(map(str.isdigit, said))
+            if meanings & self._own_verbs and singular(first) == first and takes_object:
+                return frozenset({"create", "update", "act"})
+        return frozenset({"read"} if text.rstrip().endswith("?") else ())
+
+    def rank(self, text: str, limit: int) -> list[Match]:
+        key = self._query(text), limit
+        if key not in self._ranked:
+            self._ranked[key] = self._rank(*key)
+        return self._ranked[key]
+
+    def _rank(self, query: _Query, limit: int) -> list[Match]:
+        scores: dict[Route, float] = defaultdict(float)
+        named: set[Route] = set()
+        spoken = {terms[0] for terms in query.terms}
+        for own, *synonyms in query.terms:
+            # A word that the API itself uses for a resource hardly means another.
+            trust = _SYNONYM / 2 if own in self._subjects else _SYNONYM
+            best: dict[Route, float] = {}
+            # An everyday verb, such as "move", seldom means the one operation that has its name.
+            literal = 0.6 if english.effects_of(own) and own not in self._subjects else 1
+            for term, share in ((own, literal), *((s, trust) for s in synonyms if s not in spoken)):
+                for route, weight in self._postings.get(term, {}).items():
+                    best[route] = max(best.get(route, 0), weight * share * self._rarity[term])
+                    if weight >= (_ARGUMENT if term == own else _SUBJECT):
+                        named.add(route)
+            for route, score in best.items():
+                scores[route] += score
+        for route, share in self._theme.items():
+            scores[route] += share * (1 if spoken & self._subjects else _THEME)
+        mentioned = {term for terms in query.terms for term in terms}
+        for route in scores:
+            scores[route] *= self._fit(route, query, mentioned)
+        by_theme = query.names_one and bool(query.effects)
+        return [
+            Match(route.info, scores[route], route in named or (by_theme and route in self._theme))
+            for route in heapq.nlargest(limit, scores, key=scores.__getitem__)
+        ]
+
+    def _fit(self, route: Route, query: _Query, mentioned: set[str]) -> float:
+        fit = self._priors[route]
+        for terms, strangeness in self._topics[route]:
+            fit *= 1 - 0.4 * strangeness * len(terms - mentioned) / len(terms)
+        if query.effects and route.effect not in query.effects:
+            is_far = route.effect in ("read", "delete") or "read" in query.effects
+            fit *= 0.25 if is_far else 0.55
+        elif route.effect == "delete" and not query.effects:
+            fit *= 0.6
+        ids = self._own_ids[route]
+        if ids > 1 or (query.has_id and not ids and not query.wants_many):
+            fit *= 0.7
+        fit *= 1 + 0.5 * self._theme.get(route, 0)
+        if route.effect == "read" and query.names_one != query.wants_many:
+            takes_id = route.names_one if query.wants_many else "{}" in route.pattern[-2:]
+            fit *= 1 if takes_id == query.names_one else 0.7
+        return fit
