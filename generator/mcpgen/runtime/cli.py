@@ -79,10 +79,12 @@ def _parse(server: Server) -> argparse.Namespace:
                 parser.error(f"--{option.name} is empty")
             listed = isinstance(option.default, list)
             os.environ[server.variable(option)] = ",".join(values) if listed else values[-1]
-        try:
-            server.option(option)
-        except StartError as error:
-            parser.error(str(error))
+            try:
+                server.option(option)
+                if option in HTTP_OPTIONS and not server.option(HTTP):
+                    parser.error(f"--{option.name} needs --http")
+            except StartError as error:
+                parser.error(str(error))
     return arguments
 
 

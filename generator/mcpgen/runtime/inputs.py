@@ -76,7 +76,6 @@ class Inputs:
         if self.at_least_one and not any(arguments.keys() >= set(g) for g in self.at_least_one):
             faults.append(self.choice)
         if faults:
-            rest = ["More is wrong than is listed here."] if len(faults) > 20 else []
-            raise ToolError("INVALID_INPUT", " ".join(faults[:20] + rest))
+            raise ToolError("INVALID_INPUT", " ".join(faults))
         extra = {name: arguments.pop(name) for name in self.extra if name in arguments}
         return arguments, extra

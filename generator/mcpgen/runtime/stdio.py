@@ -40,7 +40,10 @@ class _Pipes:
                 await self.reader.readexactly(overrun.consumed)
                 skipping = True
                 continue
-            except (asyncio.IncompleteReadError, ConnectionError):
+            except asyncio.IncompleteReadError as end:
+                if not (line := end.partial):
+                    return
+            except ConnectionError:
                 return
             if skipping:
                 await self.write(_TOO_LONG)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from difflib import get_close_matches
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from .errors import ToolError
@@ -19,8 +20,10 @@ if TYPE_CHECKING:
 Place = tuple[str | int, ...]
 
 # Any decimal of up to this many digits survives a float, and so any client's JSON parser.
-FLOAT_DIGITS = 15
-_DEPTH = 32
+_FLOAT_DIGITS = 15
+_MAX_DEPTH = 32
+_MAX_VALUES = 10_000
+_MAX_FAULTS = 20
 _NUMBER = re.compile(r"-?[0-9]{1,100}(\.[0-9]{1,100})?([eE][-+]?[0-9]{1,2})?")
 
 _TYPES = {
@@ -93,82 +96,96 @@ class Checker:
         self._validator = validator(schema)
 
     def check(self, value: Any) -> tuple[Any, list[str]]:
-        faults: dict[Place, str] = {}
-        value = _prepare(value, self._schema, (), faults)
+        walk = _Walk()
+        try:
+            value = walk.prepare(value, self._schema, ())
+        except _TooMuch as limit:
+            return {}, [str(limit)]
+        faults = walk.faults
         if not self._validator.is_valid(value):
-            for error in self._validator.iter_errors(value):
-                place, fault = _explain(error, self._schema)
-                faults.setdefault(place, fault)
-                if len(faults) > 50:
-                    break
-        return value, [f"`{_name(place)}` {fault}." for place, fault in faults.items()]
+            for error in islice(self._validator.iter_errors(value), 5 * _MAX_FAULTS):
+                faults.setdefault(*_explain(error, self._schema))
+        listed = islice(faults.items(), _MAX_FAULTS)
+        more = ["More is wrong than is listed here."] if len(faults) > _MAX_FAULTS else []
+        return value, [f"`{_name(place)}` {fault}." for place, fault in listed] + more
 
 
-def _prepare(value: Any, schema: Mapping[str, Any], place: Place, faults: dict[Place, str]) -> Any:
-    kind = schema.get("type")
-    if len(place) > _DEPTH:
-        faults[place[:1]] = f"is nested more than {_DEPTH} deep"
-        return None
-    if isinstance(value, str):
-        if kind in ("number", "integer") and _NUMBER.fullmatch(value):
-            number = Decimal(value)
-            return value if _fits_float(number) else _whole(number, kind)
-        if kind == "string" and not value.strip() and not _may_be_empty(schema, value, "minLength"):
-            faults[place] = _EMPTY
-    elif isinstance(value, float):
-        number = Decimal(repr(value))
+class _TooMuch(Exception):
+    pass
+
+
+class _Walk:
+    """Converts numbers, fills in defaults, and finds the faults that JSON Schema does not."""
+
+    def __init__(self) -> None:
+        self.faults: dict[Place, str] = {}
+        self._count = 0
+
+    def prepare(self, value: Any, schema: Mapping[str, Any], place: Place) -> Any:
+        kind = schema.get("type")
+        self._count += 1
+        if self._count > _MAX_VALUES or len(place) > _MAX_DEPTH:
+            limits = f"{_MAX_VALUES:,} values in all, nested at most {_MAX_DEPTH} deep"
+            raise _TooMuch(f"`{_name(place[:1])}` is too large; the limit is {limits}.")
+        if isinstance(value, str):
+            if kind in ("number", "integer") and _NUMBER.fullmatch(value):
+                number = Decimal(value)
+                return value if _fits_float(number) else _whole(number, kind)
+            if kind == "string" and not value.strip():
+                self._refuse_empty(value, schema, "minLength", place)
+        elif isinstance(value, float):
+            return self._number(Decimal(repr(value)), kind, place)
+        elif isinstance(value, list):
+            if kind == "array" and not value:
+                self._refuse_empty(value, schema, "minItems", place)
+            items = schema.get("items", {})
+            return [self.prepare(item, items, (*place, at)) for at, item in enumerate(value)]
+        elif isinstance(value, dict):
+            return self._object(value, schema, place)
+        return value
+
+    def _refuse_empty(
+        self, value: Any, schema: Mapping[str, Any], bound: str, place: Place
+    ) -> None:
+        """To most APIs an empty filter is no filter, so a search for nothing would list everything."""
+        if schema.get(bound) != 0 and value not in (schema.get("default"), *schema.get("enum", ())):
+            self.faults[place] = "is empty; give a value or, if it is optional, leave it out"
+
+    def _number(self, number: Decimal, kind: str | None, place: Place) -> Decimal | int:
         if not number.is_finite():
-            faults[place] = "must be a finite number"
+            self.faults[place] = "must be a finite number"
             return 0
         if kind in ("number", "integer") and not _fits_float(number):
-            faults[place] = (
-                f"has more than {FLOAT_DIGITS} digits, so it may have been rounded on the way; "
+            self.faults[place] = (
+                f"has more than {_FLOAT_DIGITS} digits, so it may have been rounded on the way; "
                 "send it as text, in quotes"
             )
         return _whole(number, kind)
-    elif isinstance(value, list):
-        if kind == "array" and not value and not _may_be_empty(schema, value, "minItems"):
-            faults[place] = _EMPTY
-        items = schema.get("items", {})
-        return [_prepare(item, items, (*place, at), faults) for at, item in enumerate(value)]
-    elif isinstance(value, dict):
-        return _prepare_object(value, schema, place, faults)
-    return value
 
-
-# To most APIs an empty filter is no filter, so a search for nothing would list everything.
-_EMPTY = "is empty; give a value or, if it is optional, leave it out"
-
-
-def _may_be_empty(schema: Mapping[str, Any], value: Any, bound: str) -> bool:
-    return schema.get(bound) == 0 or value in (schema.get("default"), *schema.get("enum", ()))
-
-
-def _prepare_object(
-    given: dict[str, Any], schema: Mapping[str, Any], place: Place, faults: dict[Place, str]
-) -> dict[str, Any]:
-    properties = schema.get("properties", {})
-    other = schema.get("additionalProperties")
-    prepared = {}
-    for key, item in given.items():
-        if key not in properties and other is False:
-            near = get_close_matches(key[:100], properties, 1)
-            known = ", ".join(f"`{name}`" for name in near or properties) or "no arguments"
-            faults[*place, key] = f"is not known; use {known}"
-            continue
-        declared = properties.get(key, other if isinstance(other, dict) else {})
-        # Null could mean "any", "none" or "clear it", and a wrong guess would go unnoticed.
-        if item is None and "type" in declared and key not in schema.get("required", ()):
-            faults[*place, key] = f"cannot be null; leave it out, or give {_expected(declared)}"
-        prepared[key] = _prepare(item, declared, (*place, key), faults)
-    for key, declared in properties.items():
-        if key not in given and declared.get("default") is not None:
-            prepared[key] = declared["default"]
-    return prepared
+    def _object(self, given: dict[str, Any], schema: Mapping[str, Any], place: Place) -> Any:
+        properties = schema.get("properties", {})
+        other = schema.get("additionalProperties")
+        prepared = {}
+        for key, item in given.items():
+            if key in properties or other is not False:
+                declared = properties.get(key, other if isinstance(other, dict) else {})
+                # Null could mean "any", "none" or "clear it", and a wrong guess would go unnoticed.
+                if item is None and "type" in declared and key not in schema.get("required", ()):
+                    wanted = _expected(declared)
+                    self.faults[*place, key] = f"cannot be null; leave it out, or give {wanted}"
+                prepared[key] = self.prepare(item, declared, (*place, key))
+            elif len(self.faults) <= _MAX_FAULTS:
+                near = get_close_matches(key[:100], properties, 1)
+                known = ", ".join(f"`{name}`" for name in near or properties) or "no arguments"
+                self.faults[*place, key] = f"is not known; use {known}"
+        for key, declared in properties.items():
+            if key not in given and declared.get("default") is not None:
+                prepared[key] = declared["default"]
+        return prepared
 
 
 def _fits_float(number: Decimal) -> bool:
-    return len(number.as_tuple().digits) <= FLOAT_DIGITS and number.adjusted() < FLOAT_DIGITS
+    return len(number.as_tuple().digits) <= _FLOAT_DIGITS and number.adjusted() < _FLOAT_DIGITS
 
 
 def _whole(number: Decimal, kind: str | None) -> Decimal | int:

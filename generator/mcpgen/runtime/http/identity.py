@@ -49,7 +49,9 @@ class Provider:
         header = jwt.get_unverified_header(token)
         if header.get("alg") not in (*_ALGORITHMS, "EdDSA"):
             raise jwt.InvalidAlgorithmError("The token's algorithm is not accepted")
-        await self._refresh(_KEYS_SECONDS)
+        # While one request renews the keys, the others go on with those that are known.
+        if not self._lock.locked():
+            await self._refresh(_KEYS_SECONDS)
         if self._key(header) is None:
             await self._refresh(_RETRY_SECONDS)
         if (key := self._key(header)) is None:
