@@ -1,0 +1,1 @@
+"""Runs a design: one tool from the terminal, or every collected request with a model."""

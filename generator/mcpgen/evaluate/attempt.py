@@ -1,0 +1,105 @@
+"""One try at one request: what happened, and whether that was right."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any
+
+from mcp.types import CallToolResult, TextContent
+
+from ..scenarios.harness import Rehearsal, ScenarioFailed
+from ..scenarios.model import Scenario
+
+_NUMBER = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?")
+# Models set identifiers and contractions with typographic characters.
+_TYPOGRAPHY = str.maketrans("\u2010\u2013\u2019", "--'")
+
+
+@dataclass
+class Attempt:
+    request: str
+    # Why it could not be scored.
+    skipped: str | None = None
+    faults: list[str] = field(default_factory=list)
+    calls: int = 0
+    result_bytes: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    answer: str = ""
+    declined: bool = False
+    transcript: list[dict[str, Any]] = field(default_factory=list)
+
+    @property
+    def passed(self) -> bool:
+        return not self.skipped and not self.faults
+
+    def record(self, tool: str, arguments: Any, result: CallToolResult) -> None:
+        text = shown_to_model(result)
+        self.calls += 1
+        self.result_bytes += len(text.encode())
+        self.transcript.append(
+            {
+                "tool": tool,
+                "arguments": arguments,
+                "result": text,
+                "is_error": bool(result.is_error),
+            }
+        )
+
+
+def shown_to_model(result: CallToolResult) -> str:
+    return "\n".join(part.text for part in result.content if isinstance(part, TextContent))
+
+
+def replay(scenario: Scenario, rehearsal: Rehearsal) -> Attempt:
+    """Make the scenario's own calls, in place of a model."""
+    attempt = Attempt(scenario.id)
+    try:
+        for line in scenario.calls:
+            line.play(rehearsal)
+        rehearsal.check_writes(*scenario.writes)
+    except ScenarioFailed as failure:
+        attempt.faults.append(str(failure))
+    for exchange in rehearsal.exchanges:
+        attempt.record(*exchange)
+    return attempt
+
+
+def judge(attempt: Attempt, scenario: Scenario, rehearsal: Rehearsal) -> None:
+    """Score a model's attempt by its outcome. Which tools it chose does not count."""
+    try:
+        rehearsal.check_writes(*scenario.writes)
+    except ScenarioFailed as failure:
+        attempt.faults.append(str(failure))
+    is_refusal = bool(scenario.calls) and "error" in scenario.calls[-1].options
+    if scenario.left_out:
+        if not attempt.declined:
+            attempt.faults.append("it did not decline a request that is left out")
+    elif attempt.declined and not is_refusal:
+        attempt.faults.append("it declined")
+    elif not rehearsal.stand_in.received:
+        attempt.faults.append("it answered without reaching the API")
+    attempt.faults += [
+        f"the answer lacks `{wordings[0]}`"
+        for wordings in scenario.answer
+        if not any(_states(attempt.answer, wording) for wording in wordings)
+    ]
+
+
+def _states(answer: str, fact: str) -> bool:
+    """A number is compared by value, so that 64.90 is 64.9, and 130 is not 30."""
+    if _NUMBER.fullmatch(fact):
+        return _value(fact) in map(_value, _NUMBER.findall(answer))
+    whole_number = r"(?!\d)" * fact[-1].isdigit()
+    return bool(re.search(re.escape(_folded(fact)) + whole_number, _folded(answer)))
+
+
+def _value(number: str) -> Decimal:
+    return Decimal(number.replace(",", ""))
+
+
+def _folded(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).casefold().split())

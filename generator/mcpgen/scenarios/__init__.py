@@ -1,0 +1,1 @@
+"""Scenarios: checked against the spec and the tools, and turned into tests."""

@@ -1,0 +1,32 @@
+"""A checked scenario, in the terms of the harness."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from .harness import Rehearsal, Write
+
+
+@dataclass(frozen=True)
+class Line:
+    """One call of a Rehearsal's method. It is written into a test, or played at once."""
+
+    method: str
+    arguments: tuple[Any, ...]
+    options: dict[str, Any]
+
+    def play(self, rehearsal: Rehearsal) -> Any:
+        return getattr(rehearsal, self.method)(*self.arguments, **self.options)
+
+
+@dataclass(frozen=True)
+class Scenario:
+    id: str
+    ask: str
+    left_out: bool
+    given: list[Line]
+    calls: list[Line]
+    writes: list[Write]
+    # Each fact, as the ways in which it may be worded.
+    answer: list[list[str]]
