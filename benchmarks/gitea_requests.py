@@ -102,7 +102,7 @@ class Theirs(Script):
         reply = await self.call(operation, owner=seed.OWNER, repo=seed.REPO, **arguments)
         return reply.get("result", reply) if isinstance(reply, dict) else reply
 
-    async def rows(self, operation: str, /, field: str = "", **arguments: object) -> list[Any]:
+    async def rows(self, operation: str, field: str = "", /, **arguments: object) -> list[Any]:
         """Reads up to a short page, since the total is in a header that the tool drops."""
         rows: list[Any] = []
         for page in count(1):
