@@ -1,0 +1,112 @@
+"""The one source of Python identifiers."""
+
+from __future__ import annotations
+
+import keyword
+import re
+from collections.abc import Iterable
+
+# What generated code may import from the runtime, by module.
+RUNTIME = {
+    "absence": "at checked fields_of given holds lookup need need_each need_within nonempty peek",
+    "clock": "iso",
+    "context": "Context",
+    "errors": "AlreadyDone Refused",
+    "functions": "clip days_since divide duration first flatten from_epoch join last local nonzero"
+    " one pick power quote rounded text_of to_date to_datetime to_decimal to_epoch to_int unique",
+    "inputs": "Schema ToolInput",
+    "lists": "ListTool Page page_of",
+    "plans": "Plan PlanTools Write WriteTool bodies",
+    "records": "Key Record",
+    "resources": "Resource",
+    "rules": "Rules",
+    "server": "Server",
+    "settings": "Env ServerSettings",
+    "steps": "FAILED Failed each limited optional start together",
+    "tools": "DetailTool",
+    "upstream": "Api Basic Bearer ByOffset ByPage ByToken ByUrl Call CookieKey Encoding Form"
+    " HeaderKey Items Json Multipart Pages QueryKey Raw Reply Secret Styled Variant Wording",
+    "upstream.later": "later",
+    "upstream.oauth": "Exchange OAuth2",
+    "values": "NULL File Null Shape to_json without_none",
+}
+STANDARD = {
+    "collections.abc": "Mapping Sequence",
+    "datetime": "date datetime timedelta",
+    "decimal": "Decimal",
+    "msgspec": "field",
+    "typing": "Annotated Any",
+}
+_TYPES = "bool bytes dict int list object str tuple"
+_BUILTINS = "abs all any enumerate format len max min sorted sum zip"
+_OWN = "API TOOL Beside Input Result Row Settings collect ctx flows hooks input page plan reply"
+_GLOBALS = " ".join([*RUNTIME.values(), *STANDARD.values(), _TYPES, _BUILTINS, _OWN])
+_GLOBALS += " annotations resources rules settings l I O"
+# The emitter makes the names of inner functions and tasks from a step's name.
+_DERIVED = re.compile(r"^load_|_(for|task|or_none|rules)$")
+
+
+def snake(text: str) -> str:
+    spaced = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", "_", text)
+    return "_".join(re.findall(r"[a-z0-9]+", spaced.lower()))
+
+
+def pascal(text: str) -> str:
+    return "".join(word[0].upper() + word[1:] for word in re.findall(r"[A-Za-z0-9]+", text))
+
+
+def singular(name: str) -> str:
+    for ending, replacement in (("ies", "y"), ("sses", "ss"), ("uses", "us"), ("ss", "ss")):
+        if name.endswith(ending):
+            return name.removesuffix(ending) + replacement
+    return name if name.endswith("us") else name.removesuffix("s") or name
+
+
+class Names:
+    """Hands out identifiers that differ from each other, and from those of enclosing scopes."""
+
+    def __init__(self, reserved: Iterable[str] = (), parent: Names | None = None) -> None:
+        self._reserved = frozenset(reserved)
+        self._taken: set[str] = set()
+        self._repeats: dict[str, int] = {}
+        self._parent = parent
+
+    @classmethod
+    def for_module(cls, *imported: str) -> Names:
+        return cls([*_GLOBALS.split(), *imported])
+
+    @classmethod
+    def for_attributes(cls) -> Names:
+        # An attribute with the name of a type would hide it from the annotations after it.
+        hidden = "date datetime timedelta field Annotated Any Decimal File Key Null Schema"
+        return cls([*_TYPES.split(), *hidden.split(), "l", "I", "O"])
+
+    def child(self) -> Names:
+        return Names(parent=self)
+
+    def _is_reserved(self, name: str) -> bool:
+        return name in self._reserved or bool(self._parent and self._parent._is_reserved(name))
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._taken or bool(self._parent and name in self._parent)
+
+    def fresh(self, wanted: str, *alternatives: str) -> str:
+        """The first of the names that is free, or else the first with a suffix."""
+        spellings = [_identifier(text) for text in (wanted, *alternatives)]
+        name = next((s for s in spellings if s not in self and not self._unusable(s)), None)
+        stem = spellings[0] + ("_" if self._unusable(spellings[0]) else "")
+        name = name or stem
+        while name in self:
+            self._repeats[stem] = self._repeats.get(stem, 1) + 1
+            joint = "_" if stem[0].islower() and not stem.endswith("_") else ""
+            name = f"{stem}{joint}{self._repeats[stem]}"
+        self._taken.add(name)
+        return name
+
+    def _unusable(self, name: str) -> bool:
+        return keyword.iskeyword(name) or self._is_reserved(name) or bool(_DERIVED.search(name))
+
+
+def _identifier(text: str) -> str:
+    name = re.sub(r"[^A-Za-z0-9_]+", "_", text).strip("_")[:80] or "value"
+    return f"n{name}" if name[0].isdigit() else name

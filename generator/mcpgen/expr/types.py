@@ -1,0 +1,211 @@
+"""The types of expressions, and what is known about their absence."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Protocol
+
+from ..diagnostics import Span
+from .names import Names
+
+Kind = Literal[
+    "str", "int", "decimal", "bool", "date", "datetime", "duration", "bytes", "file", "any",
+    "list", "map", "tuple", "record", "shape",
+    # The literals None and NULL, the items of [], and what is left after an error.
+    "none", "null", "nothing", "unknown",
+]  # fmt: skip
+
+NUMBERS: tuple[Kind, ...] = ("decimal", "int")
+DATES: tuple[Kind, ...] = ("datetime", "date")
+PRINTABLE: tuple[Kind, ...] = ("str", *NUMBERS, "bool", *DATES, "duration")
+ORDERED: tuple[Kind, ...] = (*NUMBERS, "str", *DATES, "duration", "bool", "tuple")
+
+
+@dataclass(frozen=True)
+class Type:
+    kind: Kind
+    # A list's item, a map's key and value, or a tuple's members.
+    args: tuple[Type, ...] = ()
+    record: RecordType | None = None
+    shape: ShapeType | None = None
+    # The values it can have. A reply's enum is open: the API may add to it.
+    values: tuple[Any, ...] | None = None
+    open: bool = False
+    # It may be None by design.
+    omitted: bool = False
+    # It may be None from a reply; this names the field.
+    missing: str | None = None
+    # It may be NULL.
+    null: bool = False
+    # It may be None because an optional step failed.
+    fallible: bool = False
+    # Text that may hold anything, and text that has such text joined into it.
+    free: bool = False
+    unquoted: bool = False
+    # The items of a paged call, which know the upstream's total.
+    counted: bool = False
+
+    @property
+    def optional(self) -> bool:
+        return self.omitted or self.missing is not None
+
+    @property
+    def present(self) -> Type:
+        return replace(self, omitted=False, missing=None, fallible=False)
+
+    @property
+    def item(self) -> Type:
+        return self.args[-1]
+
+    def walk(self) -> Iterator[Type]:
+        """This type and those inside it. A record's fields are not entered."""
+        yield self
+        fields = [f.type for f in self.shape.fields.values()] if self.shape else []
+        for inner in (*self.args, *fields):
+            yield from inner.walk()
+
+    def __str__(self) -> str:
+        if self.record:
+            return self.record.name
+        if self.kind in ("list", "map") and self.item.kind != "nothing":
+            return f"a {self.kind} of {self.item.plural}"
+        return KIND_WORDS[self.kind][0]
+
+    @property
+    def plural(self) -> str:
+        return f"{self.record.name} objects" if self.record else KIND_WORDS[self.kind][1]
+
+
+KIND_WORDS: dict[Kind, tuple[str, str]] = {
+    "str": ("a text", "texts"),
+    "int": ("an integer", "integers"),
+    "decimal": ("a decimal", "decimals"),
+    "bool": ("true or false", "booleans"),
+    "date": ("a date", "dates"),
+    "datetime": ("a date-time", "date-times"),
+    "duration": ("a duration", "durations"),
+    "bytes": ("bytes", "bytes"),
+    "file": ("a file", "files"),
+    "any": ("a value with no schema", "values with no schema"),
+    "list": ("a list", "lists"),
+    "map": ("a map", "maps"),
+    "tuple": ("a tuple", "tuples"),
+    "record": ("an object", "objects"),
+    "shape": ("an object", "objects"),
+    "none": ("None", "None"),
+    "null": ("NULL", "NULL"),
+    "nothing": ("nothing", "nothing"),
+    "unknown": ("unknown", "unknown values"),
+}
+
+STR, INT, DECIMAL, BOOL = Type("str"), Type("int"), Type("decimal"), Type("bool")
+DATE, DATETIME, DURATION = Type("date"), Type("datetime"), Type("duration")
+ANY, NOTHING, UNKNOWN = Type("any", free=True), Type("nothing"), Type("unknown")
+FREE_TEXT = Type("str", free=True)
+NONE = Type("none", omitted=True)
+
+
+def list_of(item: Type) -> Type:
+    return Type("list", (item,))
+
+
+def map_of(value: Type, key: Type = FREE_TEXT) -> Type:
+    return Type("map", (key, value))
+
+
+def untyped(label: str) -> Type:
+    return replace(ANY, missing=label)
+
+
+class SchemaView(Protocol):
+    """What types are read from: a schema in a spec, or one written in actions.yaml."""
+
+    @property
+    def identity(self) -> Hashable: ...
+    @property
+    def name(self) -> str | None: ...
+    @property
+    def pointer(self) -> str: ...
+    @property
+    def kind(self) -> str: ...
+    @property
+    def format(self) -> str | None: ...
+    @property
+    def enum(self) -> tuple[Any, ...] | None: ...
+    @property
+    def nullable(self) -> bool: ...
+    @property
+    def write_only(self) -> bool: ...
+    @property
+    def has_default(self) -> bool: ...
+    @property
+    def properties(self) -> Mapping[str, SchemaView]: ...
+    @property
+    def required(self) -> frozenset[str]: ...
+    @property
+    def items(self) -> SchemaView: ...
+    @property
+    def additional(self) -> SchemaView | None: ...
+
+
+class TypeTable(Protocol):
+    def field_type(self, record: RecordType, key: str) -> Type: ...
+
+
+@dataclass(eq=False)
+class RecordField:
+    key: str
+    attribute: str
+    type: Type
+    # Whether some code needs it to be there, and the code that does not.
+    strict: bool = False
+    tolerant_reads: list[ast.Attribute] = field(default_factory=list)
+
+
+@dataclass(eq=False, repr=False)
+class RecordType:
+    """An object from outside. It gains a field when an expression first reads it."""
+
+    name: str
+    module: str
+    schema: SchemaView
+    table: TypeTable
+    # An API's records are written as `shop.Order`; the others are imported by name.
+    of_api: bool
+    origin: str = ""
+    whole: bool = False
+    fields: dict[str, RecordField] = field(default_factory=dict)
+    attributes: Names = field(default_factory=Names.for_attributes)
+
+    def field(self, key: str) -> RecordField:
+        if key not in self.fields:
+            found = self.table.field_type(self, key)
+            self.fields[key] = RecordField(key, self.attributes.fresh(key), found)
+        return self.fields[key]
+
+
+@dataclass
+class ShapeField:
+    attribute: str
+    type: Type
+    span: Span | None = None
+
+
+@dataclass(eq=False, repr=False)
+class ShapeType:
+    """An object that an action builds."""
+
+    name: str
+    module: str
+    fields: dict[str, ShapeField] = field(default_factory=dict)
+    # The code that builds it, while it can still be merged with a sibling.
+    builders: list[ast.Call] = field(default_factory=list)
+
+
+def keep_whole(kept: Type) -> None:
+    """A value that is sent, returned or compared whole keeps all of its fields."""
+    for inner in kept.walk():
+        if inner.record:
+            inner.record.whole = True
