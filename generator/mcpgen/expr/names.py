@@ -8,12 +8,14 @@ from collections.abc import Iterable
 
 # What generated code may import from the runtime, by module.
 RUNTIME = {
-    "absence": "at checked fields_of given holds lookup need need_each need_within nonempty peek",
+    "absence": "at checked fields_of given has_value holds lookup need need_each need_within"
+    " nonempty peek size_of",
     "clock": "iso",
     "context": "Context",
     "errors": "AlreadyDone Refused",
-    "functions": "clip days_since divide duration first flatten from_epoch join last local nonzero"
-    " one pick power quote rounded text_of to_date to_datetime to_decimal to_epoch to_int unique",
+    "functions": "clip count days_since divide duration first flatten from_epoch join last local"
+    " nonzero one pick power quote rounded text_of to_date to_datetime to_decimal to_epoch to_int"
+    " unique whole_days",
     "inputs": "Schema ToolInput",
     "lists": "ListTool Page page_of",
     "plans": "Plan PlanTools Write WriteTool bodies",

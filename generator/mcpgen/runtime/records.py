@@ -41,7 +41,7 @@ class Record:
 
     _whole: ClassVar[bool] = False
 
-    def __init__(self, raw: Any) -> None:
+    def __init__(self, raw: Any = None) -> None:
         self._raw = raw
 
     def __init_subclass__(cls, whole: bool = False) -> None:
@@ -116,7 +116,7 @@ def _kind(raw: Any) -> str:
     return "no value" if raw is None else kinds.get(type(raw), "a number")
 
 
-def _decimal(raw: Any) -> Decimal:
+def exact_number(raw: Any) -> Decimal:
     number = Decimal(str(raw))
     # An exponent in the millions would stall the server as soon as the number is printed.
     if not number.is_finite() or abs(number.adjusted()) > 400:
@@ -125,7 +125,7 @@ def _decimal(raw: Any) -> Decimal:
 
 
 def _integer(raw: Any) -> int:
-    number = _decimal(raw)
+    number = exact_number(raw)
     if number != int(number):
         raise ValueError
     return int(number)
@@ -140,7 +140,7 @@ def _text(raw: Any) -> str:
 _SCALARS: dict[Any, tuple[str, Callable[[Any], Any]]] = {
     str: ("a text", _text),
     int: ("a whole number", _integer),
-    Decimal: ("a number", _decimal),
+    Decimal: ("a number", exact_number),
     bool: ("true or false", lambda raw: {"true": True, "false": False}[raw.lower()]),
     datetime: ("a date and time", parse_datetime),
     date: ("a date", parse_date),

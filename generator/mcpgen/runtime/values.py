@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import base64
+import decimal
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from .clock import iso
 from .records import Record
 
-T = TypeVar("T")
+# Sums and products are exact at this precision, and `{amount:.2f}` rounds as `round` does.
+decimal.DefaultContext.prec = 1000
+decimal.DefaultContext.rounding = decimal.ROUND_HALF_UP
+decimal.setcontext(decimal.DefaultContext)
 
 
 class Shape(msgspec.Struct, kw_only=True):
@@ -48,7 +52,11 @@ def to_json(value: Any, other: Callable[[Any], Any] | None = None) -> Any:
         return value
     if isinstance(value, Shape):
         fields = zip(value.__struct_encode_fields__, msgspec.structs.astuple(value), strict=True)
-        return {name: to_json(item, other) for name, item in fields if item is not None}
+        return {
+            name: to_json(item, other)
+            for name, item in fields
+            if item is not None and (not isinstance(item, Record) or item)
+        }
     if isinstance(value, (list, tuple)):
         return [to_json(item, other) for item in value]
     if isinstance(value, Record):

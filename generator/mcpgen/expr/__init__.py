@@ -1,0 +1,1 @@
+"""Parses expressions, checks their types, and lowers them to Python."""

@@ -1,0 +1,177 @@
+"""The two kinds of None: by design it spreads, and from a reply it stops whatever acts on it."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from itertools import islice
+
+from ..diagnostics import UserError
+from . import build
+from .scope import Scope
+from .syntax import fault, source_of
+from .types import RecordField, Type
+
+_MAX_NODES = 5000
+
+
+class Need(IntEnum):
+    """How much of a value must not be None from a reply."""
+
+    NOTHING = 0
+    VALUE = 1
+    EVERYTHING = 2
+
+    @property
+    def shallow(self) -> Need:
+        return min(self, Need.VALUE)
+
+    @property
+    def of_members(self) -> Need:
+        return self if self is Need.EVERYTHING else Need.NOTHING
+
+
+@dataclass(frozen=True)
+class Guard:
+    """The value is None when `subject` is."""
+
+    subject: ast.expr
+    type: Type
+
+    @property
+    def test(self) -> ast.expr:
+        return build.is_present(self.subject)
+
+
+@dataclass(frozen=True)
+class Expr:
+    """`code` has `type` wherever all `guards` hold; elsewhere the value is None."""
+
+    code: ast.expr
+    type: Type
+    guards: tuple[Guard, ...] = ()
+    # The reply field that `code` reads, which can be made to fail by itself when it is absent.
+    read: RecordField | None = None
+
+    @property
+    def omitted(self) -> bool:
+        return self.type.omitted or any(guard.type.omitted for guard in self.guards)
+
+
+def fact(code: ast.expr) -> str:
+    """That `code` is not None."""
+    return ast.dump(code)
+
+
+def derived(code: ast.expr, type: Type, *operands: Expr) -> Expr:
+    """A value that is None when any of its operands is."""
+    guards = {fact(guard.subject): guard for operand in operands for guard in operand.guards}
+    return Expr(code, type, tuple(guards.values()))
+
+
+def absent_like(type: Type, *others: Type) -> Type:
+    each = (type, *others)
+    return replace(
+        type,
+        omitted=any(t.omitted for t in each),
+        missing=next((t.missing for t in each if t.missing), None),
+        fallible=any(t.fallible for t in each),
+    )
+
+
+def settled(value: Expr) -> Expr:
+    """The same value as one expression that may be None."""
+    if not value.guards:
+        return value
+    test = build.all_of(guard.test for guard in value.guards)
+    code = ast.IfExp(test, value.code, build.constant(None))
+    return Expr(code, absent_like(value.type, *(guard.type for guard in value.guards)))
+
+
+def present(value: Expr, node: ast.AST) -> Expr:
+    """The same value, with code that can be used as if it were never None."""
+    if value.type.kind in ("none", "null") or value.type.null:
+        which = "None" if value.type.kind == "none" else "NULL"
+        raise fault("type-mismatch", f"{which} cannot be used here", node, "use a value")
+    if not value.type.optional:
+        return value
+    code = value.code if build.is_chain(value.code) else build.call("given", value.code)
+    guards = (*value.guards, Guard(repeatable(value.code, node), value.type))
+    return Expr(code, value.type.present, guards)
+
+
+def repeatable(code: ast.expr, node: ast.AST) -> ast.expr:
+    """Code that is about to be written twice, which doubles its size at each level."""
+    if next(islice(ast.walk(code), _MAX_NODES, None), None):
+        raise fault("too-complex", "too many parts of this may be None", node, "split it into steps")
+    return code
+
+
+def _strictly(value: Expr) -> Expr:
+    assert value.read
+    assert isinstance(value.code, ast.Attribute)
+    value.read.strict = True
+    value.read.tolerant_reads.remove(value.code)
+    return Expr(value.code, value.type.present, value.guards)
+
+
+def narrowed(value: Expr, scope: Scope) -> Expr:
+    """Drop the absence that a surrounding test has ruled out."""
+    visible = scope.facts.get(fact(value.code)) if value.type.optional and scope.facts else None
+    if visible is None or value.type.kind == "none":
+        return value
+    if visible and build.is_chain(value.code):
+        return Expr(value.code, value.type.present, value.guards)
+    if value.read:
+        return _strictly(value)
+    return Expr(build.call("given", value.code), value.type.present, value.guards)
+
+
+def required(value: Expr, need: Need) -> Expr:
+    """Make None from a reply fail with UPSTREAM_DATA."""
+    if need is Need.NOTHING:
+        return value
+    code, type = value.code, value.type
+    if type.missing and value.read:
+        return _strictly(value)
+    if type.missing:
+        code, type = build.call("need", code, build.constant(type.missing)), type.present
+    if need is Need.EVERYTHING and type.kind == "list" and type.item.missing and not type.omitted:
+        code = build.call("need_each", code, build.constant(type.item.missing))
+        type = replace(type, args=(type.item.present,), counted=False)
+    return Expr(code, type, value.guards)
+
+
+def complete(value: Expr, label: str) -> Expr:
+    """Check what `required` cannot reach in a value that is sent whole."""
+    code = value.code
+    if value.type.record and value.type.record.of_api and not value.type.omitted:
+        code = build.call("need", code, build.constant(label))
+    for path, missing in _gaps(value.type, ()):
+        code = build.call("need_within", code, build.constant(list(path)), build.constant(missing))
+    return Expr(code, value.type, value.guards)
+
+
+def _gaps(type: Type, path: tuple[str | None, ...]) -> Iterator[tuple[tuple[str | None, ...], str]]:
+    # Nulls inside a value with no schema are part of it, and are sent unchanged.
+    if path and type.missing and (type.kind != "any" or path[-1] is not None):
+        yield path, type.missing
+    elif path and path[-1] is not None and type.record and type.record.of_api and not type.omitted:
+        yield path, type.record.name
+    if type.shape:
+        for member in type.shape.fields.values():
+            yield from _gaps(member.type, (*path, member.attribute))
+    for inner in type.args[-1:] if type.kind == "map" else type.args:
+        yield from _gaps(inner, (*path, None))
+
+
+def maybe_none(node: ast.AST, where: str) -> UserError:
+    return fault(
+        "maybe-none",
+        f"`{source_of(node)}` may be None, and {where}",
+        node,
+        "guard it with `when`, `if` or `or`",
+        "An input that is left out, and a step that is skipped, are None.",
+    )

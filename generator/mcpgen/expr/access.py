@@ -1,0 +1,176 @@
+"""Fields, indexes and slices."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import replace
+from functools import reduce
+
+from ..diagnostics import UserError, error, nearest
+from . import build
+from .absence import Expr, Need, derived, narrowed, present, settled
+from .lower import lower, mismatch, operand, rule, symbol_of
+from .scope import Scope
+from .syntax import fault, source_of, span_of
+from .types import DATES, INT, NOTHING, Type, keep_whole, map_of, untyped
+from .unify import loosely
+
+
+def owner(node: ast.expr, scope: Scope, need: Need) -> Expr:
+    """The value before a dot or a bracket."""
+    if isinstance(node, ast.Name) and (symbol := symbol_of(node, scope)).namespace:
+        return Expr(symbol.code, symbol.type)
+    value = lower(node, scope)
+    type = value.type
+    if type.record and type.record.of_api and type.missing and not type.omitted:
+        # Every field of an absent record is absent, so one takes the place of None.
+        code = build.any_of([value.code, build.call(build.record_class(type.record))])
+        return derived(code, type.present, value)
+    if type.kind == "any" and not type.omitted:
+        return derived(value.code, type.present, value)
+    if need and (type.missing or any(guard.type.missing for guard in value.guards)):
+        value = lower(node, scope, Need.VALUE)
+    return present(value, node)
+
+
+def field(value: Expr, key: str, node: ast.expr, scope: Scope, *, declared: bool) -> Expr:
+    type = value.type
+    if record := type.record:
+        known = record.schema.properties
+        if key not in known and (declared or not record.of_api) and not record.schema.additional:
+            raise _unknown_field(type, key, list(known), node)
+        if key in known and known[key].write_only:
+            message = f"`{key}` is write-only, so no reply holds it"
+            raise error("write-only-field", message, span_of(node), "use the value that was sent")
+        member = record.field(key)
+        code = build.attribute(value.code, member.attribute)
+        if not record.of_api:
+            return derived(code, member.type, value)
+        scope.unit.fields_read[record, member] = None
+        if not member.type.missing:
+            return derived(code, member.type, value)
+        member.tolerant_reads.append(code)
+        return Expr(code, replace(member.type, missing=source_of(node)), value.guards, member)
+    if type.shape:
+        if key not in type.shape.fields:
+            raise _unknown_field(type, key, list(type.shape.fields), node)
+        found = type.shape.fields[key]
+        return derived(build.attribute(value.code, found.attribute), found.type, value)
+    if type.kind in ("map", "any"):
+        return _entry(value, Expr(build.constant(key), NOTHING), node, scope)
+    parts = ["year", "month", "day"] if type.kind in DATES else []
+    if key not in (["days"] if type.kind == "duration" else parts):
+        raise _unknown_field(type, key, parts, node)
+    moment = build.call("local", value.code) if type.kind == "datetime" else value.code
+    return derived(build.attribute(moment, key), INT, value)
+
+
+def _unknown_field(type: Type, key: str, known: list[str], node: ast.expr) -> UserError:
+    whose = source_of(node.value) if isinstance(node, (ast.Attribute, ast.Subscript)) else str(type)
+    fix = nearest(key, known, "" if known else f"`{whose}` is {type}, which has no fields")
+    notes = []
+    if type.kind == "list":
+        fix = f"`{whose}` is {type}: write `[x.{key} for x in {whose}]` or `one({whose}).{key}`"
+    if type.record and type.record.of_api:
+        whose, record = type.record.name, type.record
+        notes = [
+            f"{record.name} is {record.origin} ({record.schema.pointer})"
+            if record.origin
+            else f"{record.name} is described at {record.schema.pointer}",
+        ]
+        if not fix.startswith("did you"):
+            notes.append(f"If the API sends a field that its spec leaves out, read it as ['{key}'].")
+    else:
+        whose = f"`{whose}`"
+    return error("unknown-field", f"{whose} has no field `{key}`", span_of(node), fix, *notes)
+
+
+def as_map(value: Expr, node: ast.expr) -> Expr:
+    """An object whose keys are chosen at run time."""
+    type = value.type
+    if type.kind == "map":
+        return value
+    if isinstance(node, ast.Name) and node.id in ("caller", "settings") and type.kind != "any":
+        raise fault("type-mismatch", f"`{node.id}` is not a value", node, "use one of its fields")
+    if type.kind not in ("any", "record", "shape"):
+        raise mismatch(node, type, "a map or an object", "use a list, a map or an object")
+    item = untyped(source_of(node))
+    if type.shape:
+        members = (member.type for member in type.shape.fields.values())
+        item = reduce(lambda a, b: loosely(a, b, top=False), members, NOTHING)
+    else:
+        keep_whole(type)
+    code = build.call("fields_of", value.code, build.constant(source_of(node)))
+    return derived(code, map_of(item), value)
+
+
+def _entry(value: Expr, key: Expr, node: ast.expr, scope: Scope) -> Expr:
+    label = source_of(node)
+    item = value.type.item if value.type.kind == "map" else untyped(label)
+    if scope.lenient:
+        code = build.call("peek", value.code, key.code)
+        return derived(code, replace(item, missing=label), value, key)
+    code = build.call("lookup", value.code, key.code, build.constant(label))
+    return derived(code, replace(item, missing=item.missing and label), value, key)
+
+
+def get(value: Expr, key_node: ast.expr, node: ast.Call, scope: Scope) -> Expr:
+    """`value.get(key)`: the author allows for its absence, so it is None by design."""
+    assert isinstance(node.func, ast.Attribute)
+    key = key_node.value if isinstance(key_node, ast.Constant) else None
+    if isinstance(key, str) and value.type.kind in ("record", "shape"):
+        found = settled(narrowed(field(value, key, node, scope, declared=False), scope))
+        return Expr(found.code, replace(found.type, missing=None, omitted=found.type.optional))
+    table = value if value.type.kind == "any" else as_map(value, node.func.value)
+    index = settled(lower(key_node, scope))
+    item = table.type.item if table.type.kind == "map" else untyped("")
+    found = settled(derived(build.call("peek", table.code, index.code), item, table))
+    return Expr(found.code, replace(found.type, missing=None, omitted=True))
+
+
+@rule.register
+def _attribute(node: ast.Attribute, scope: Scope, need: Need) -> Expr:
+    return field(owner(node.value, scope, need), node.attr, node, scope, declared=True)
+
+
+@rule.register
+def _subscript(node: ast.Subscript, scope: Scope, need: Need) -> Expr:
+    value = owner(node.value, scope, need)
+    type, index = value.type, node.slice
+    if isinstance(index, ast.Slice):
+        return _slice(value, node, index, scope)
+    key = index.value if isinstance(index, ast.Constant) else None
+    if isinstance(key, str) and type.kind in ("record", "shape"):
+        return field(value, key, node, scope, declared=False)
+    if type.kind == "tuple":
+        if not isinstance(key, int) or key >= len(type.args):
+            fix = f"use a number from 0 to {len(type.args) - 1}"
+            raise fault("type-mismatch", "the tuple has no such member", index, fix)
+        return derived(build.subscript(value.code, build.constant(key)), type.args[key], value)
+    if type.kind in ("list", "str"):
+        position = operand(index, scope, Need.VALUE, "int")
+        code = build.call("at", value.code, position.code, build.constant(source_of(node)))
+        item = type.item if type.kind == "list" else replace(type, values=None)
+        return derived(code, item, value, position)
+    if type.kind == "any":
+        return _entry(value, operand(index, scope, Need.VALUE, "any", "str", "int"), node, scope)
+    table = as_map(value, node.value)
+    return _entry(table, operand(index, scope, Need.VALUE, table.type.args[0].kind), node, scope)
+
+
+def _slice(value: Expr, node: ast.Subscript, index: ast.Slice, scope: Scope) -> Expr:
+    if value.type.kind not in ("list", "str", "any"):
+        raise mismatch(node.value, value.type, "a list or a text")
+    if index.step and not isinstance(getattr(index.step, "operand", index.step), ast.Constant):
+        raise fault("unsupported-syntax", "a slice's step must be written out", index, "use a number")
+    bounds = [
+        operand(bound, scope, Need.VALUE, "int") if bound else None
+        for bound in (index.lower, index.upper, index.step)
+    ]
+    if bounds[2] and bounds[2].type.values == (0,):
+        raise fault("type-mismatch", "a slice's step cannot be 0", index, "use 1 or -1")
+    if value.type.kind == "any":
+        value = present(derived(value.code, untyped(source_of(node.value)), value), node)
+    code = build.subscript(value.code, ast.Slice(*(bound and bound.code for bound in bounds)))
+    type = replace(value.type, values=None, counted=False)
+    return derived(code, type, value, *filter(None, bounds))

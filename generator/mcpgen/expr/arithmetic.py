@@ -1,0 +1,111 @@
+"""Operators on numbers, dates, texts and lists."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import replace
+
+from . import build
+from .absence import Expr, Need, derived, maybe_none
+from .logic import test
+from .lower import conform, literal, operand, rule
+from .scope import Scope
+from .syntax import fault, source_of
+from .text import joined_text
+from .types import BOOL, DATES, DECIMAL, INT, NUMBERS, Kind, Type
+from .unify import loosely
+
+_DATED: dict[tuple[Kind, type[ast.operator], Kind], Kind] = {
+    **{(d, op, "duration"): d for d in (*DATES, "duration") for op in (ast.Add, ast.Sub)},
+    **{("duration", ast.Add, d): d for d in DATES},
+    **{(d, ast.Sub, d): "duration" for d in DATES},
+    ("duration", ast.Mult, "int"): "duration",
+    ("int", ast.Mult, "duration"): "duration",
+}
+_SUPPORTED = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod, ast.Pow)
+
+
+@rule.register
+def _unary(node: ast.UnaryOp, scope: Scope, need: Need) -> Expr:
+    if isinstance(node.op, ast.Not):
+        return Expr(test(node, scope).as_bool, BOOL)
+    if isinstance(node.op, ast.Invert):
+        return rule.dispatch(ast.expr)(node, scope, need)
+    value = operand(node.operand, scope, Need.VALUE, *NUMBERS, "duration")
+    if isinstance(node.op, ast.UAdd):
+        return value
+    if isinstance(node.operand, ast.Constant) and value.type.values:
+        number = value.type.values[0]
+        return literal(-number if isinstance(number, int) else number.copy_negate())
+    return derived(ast.UnaryOp(node.op, value.code), Type(value.type.kind), value)
+
+
+@rule.register
+def _binary(node: ast.BinOp, scope: Scope, need: Need) -> Expr:
+    if not isinstance(node.op, _SUPPORTED):
+        return rule.dispatch(ast.expr)(node, scope, need)
+    left, right = (operand(n, scope, max(need, Need.VALUE)) for n in (node.left, node.right))
+    left, right = _typed(left, right, node.left), _typed(right, left, node.right)
+    kinds = (left.type.kind, right.type.kind)
+    code: ast.expr = ast.BinOp(left.code, node.op, right.code)
+    if kinds[0] in NUMBERS and kinds[1] in NUMBERS:
+        return _numbers(left, right, node)
+    if isinstance(node.op, ast.Add) and kinds[0] == kinds[1] and kinds[0] in ("str", "list"):
+        # Half of a filter or of a list must not take the other half with it.
+        for side, other, side_node in ((left, right, node.left), (right, left, node.right)):
+            if side.omitted and not other.omitted and not other.type.values:
+                raise maybe_none(side_node, "what it is joined to would be lost with it")
+        if kinds[0] == "str":
+            return derived(code, joined_text([left.type, right.type]), left, right)
+        type = replace(loosely(left.type, right.type), counted=False)
+        parts: list[ast.expr] = []
+        for part in (left.code, right.code):
+            parts += part.elts if isinstance(part, ast.List) else [ast.Starred(part, ast.Load())]
+        return derived(build.sequence(parts), type, left, right)
+    if result := _DATED.get((kinds[0], node.op.__class__, kinds[1])):
+        if "date" in kinds and "duration" in kinds:
+            days = [_whole_days(side, node) for side in (left, right)]
+            code = ast.BinOp(days[0], node.op, days[1])
+        return derived(code, Type(result), left, right)
+    if set(kinds) == set(DATES):
+        fix = "make both dates with `date(...)`, or both date-times with `datetime(...)`"
+        raise fault("date-and-datetime", "a date is combined with a date-time", node, fix)
+    fix = "convert one with `int`, `decimal` or `str`; add `duration(days=...)` to a date"
+    raise fault("type-mismatch", f"this does not work on {left.type} and {right.type}", node, fix)
+
+
+def _whole_days(value: Expr, node: ast.expr) -> ast.expr:
+    """Python would silently drop the hours that are added to a date."""
+    code = value.code
+    if value.type.kind == "date":
+        return code
+    if isinstance(code, ast.Call) and getattr(code.func, "id", "") == "timedelta":
+        if {keyword.arg for keyword in code.keywords} <= {"days", "weeks"}:
+            return code
+    return build.call("whole_days", code, build.constant(source_of(node)))
+
+
+def _typed(value: Expr, other: Expr, node: ast.expr) -> Expr:
+    """A value with no schema takes its type from the other side."""
+    if value.type.kind != "any":
+        return value
+    kind = other.type.kind
+    like: Kind = "datetime" if kind in ("duration", "datetime") else "decimal"
+    return conform(value, node, Need.VALUE, kind if kind in ("str", "list", "date") else like)
+
+
+def _numbers(left: Expr, right: Expr, node: ast.BinOp) -> Expr:
+    label = build.constant(source_of(node))
+    divisor = right.code
+    if isinstance(node.op, ast.Pow):
+        conform(right, node.right, Need.VALUE, "int")
+        return derived(build.call("power", left.code, right.code, label), DECIMAL, left, right)
+    if isinstance(node.op, (ast.Div, ast.FloorDiv, ast.Mod)):
+        if right.type.values == (0,):
+            raise fault("type-mismatch", "this divides by zero", node, "divide by another number")
+        if not right.type.values or right.type.open or 0 in right.type.values:
+            divisor = build.call("nonzero", divisor, build.constant(source_of(node.right)))
+    if isinstance(node.op, ast.Div):
+        return derived(build.call("divide", left.code, divisor), DECIMAL, left, right)
+    type = INT if left.type.kind == right.type.kind == "int" else DECIMAL
+    return derived(ast.BinOp(left.code, node.op, divisor), type, left, right)

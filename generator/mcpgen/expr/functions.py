@@ -1,0 +1,414 @@
+"""The table of functions and methods."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import reduce
+
+from ..diagnostics import error, nearest
+from . import access, build
+from .absence import Expr, Need, derived, maybe_none, repeatable, settled
+from .collections import items_of, iterated
+from .logic import can_match, choice, comparable, test
+from .lower import lower, mismatch, operand, rule
+from .scope import Scope
+from .syntax import fault, put_at, source_of, span_of
+from .text import as_text, joined_text, printable
+from .types import (
+    BOOL,
+    DATE,
+    DATES,
+    DATETIME,
+    DECIMAL,
+    DURATION,
+    INT,
+    NUMBERS,
+    ORDERED,
+    STR,
+    Kind,
+    Type,
+    keep_whole,
+    list_of,
+)
+from .unify import converted, loosely
+
+
+@dataclass(frozen=True)
+class Use:
+    """One call of a function, with its arguments by name."""
+
+    node: ast.Call
+    arguments: dict[str, ast.expr]
+    scope: Scope
+    need: Need
+
+    @property
+    def name(self) -> str:
+        return str(getattr(self.node.func, "id", None) or getattr(self.node.func, "attr", ""))
+
+    def label(self, argument: str) -> ast.expr:
+        return build.constant(source_of(self.arguments[argument]))
+
+    def value(self, argument: str, *kinds: Kind, strict: bool = False) -> Expr:
+        need = Need.VALUE if strict else self.need.shallow
+        return operand(self.arguments[argument], self.scope, need, *kinds)
+
+    def items(self, need: Need | None = None) -> Expr:
+        return items_of(self.arguments["list"], self.scope, self.need if need is None else need)
+
+    def full_items(self, *kinds: Kind) -> Expr:
+        """A list to sum or to order, so none of its items may be None."""
+        node, items = self.arguments["list"], self.items(Need.EVERYTHING)
+        item = items.type.item
+        if any(inner.optional for inner in item.walk()):
+            raise maybe_none(getattr(node, "elt", node), f"`{self.name}` needs a value")
+        if item.kind == "any" and "any" not in kinds:
+            type = list_of(Type(kinds[0]))
+            code = build.call("checked", items.code, build.annotation(type), self.label("list"))
+            return derived(code, type, items)
+        if item.kind not in (*kinds, "nothing"):
+            wanted = "a list of numbers" if self.name == "sum" else "values that have an order"
+            raise mismatch(node, items.type, wanted, "use a field of each, or give a `key=`")
+        return items
+
+
+Handler = Callable[[Use], Expr]
+FUNCTIONS: dict[str, tuple[str, Handler]] = {}
+METHODS: dict[str, tuple[str, Handler]] = {}
+
+
+def function(*signatures: str) -> Callable[[Handler], Handler]:
+    """Register by signature: `?` marks what may be left out, and `=` what must also be named."""
+
+    def register(handler: Handler) -> Handler:
+        for signature in signatures:
+            table = METHODS if signature.startswith(".") else FUNCTIONS
+            table[signature.lstrip(".").partition("(")[0]] = (signature, handler)
+        return handler
+
+    return register
+
+
+@rule.register
+def _call(node: ast.Call, scope: Scope, need: Need) -> Expr:
+    is_method = isinstance(node.func, ast.Attribute)
+    name = getattr(node.func, "attr", None) or getattr(node.func, "id", None)
+    table = METHODS if is_method else FUNCTIONS
+    if name is None or any(keyword.arg is None for keyword in node.keywords):
+        return rule.dispatch(ast.expr)(node, scope, need)
+    if name not in table:
+        message = f"there is no {'method' if is_method else 'function'} `{name}`"
+        fix = f"write `{name}(...)`" if name in FUNCTIONS else nearest(name, table)
+        raise error("unknown-function", message, span_of(node.func), fix)
+    signature, handler = table[name]
+    parameters = signature.partition("(")[2].rstrip(")").replace(",", " ").split()
+    positional = [p.rstrip("?") for p in parameters if not p.endswith("=")]
+    named = {str(keyword.arg): keyword.value for keyword in node.keywords}
+    arguments = dict(zip(positional, node.args, strict=False))
+    is_wrong = (
+        (len(node.args) > len(positional) and "..." not in parameters)
+        or len(named) < len(node.keywords)
+        or any(key in arguments or key not in [p.rstrip("?=") for p in parameters] for key in named)
+        or any(p not in {**arguments, **named} for p in parameters if p[-1] not in "?=.")
+    )
+    if is_wrong:
+        raise fault("bad-arguments", f"these arguments do not fit `{name}`", node, f"write {signature}")
+    if isinstance(node.func, ast.Attribute):
+        arguments["self"] = node.func.value
+    return handler(Use(node, {**arguments, **named}, scope, need))
+
+
+def _lazy(code: ast.expr) -> ast.expr:
+    if isinstance(code, ast.ListComp):
+        return ast.GeneratorExp(code.elt, code.generators)
+    return iterated(code)
+
+
+@function("len(value)")
+def _len(use: Use) -> Expr:
+    value = use.value("value", "any", "list", "str", "map", "tuple", "bytes")
+    if value.type.kind == "any":
+        return derived(build.call("size_of", value.code, use.label("value")), INT, value)
+    return derived(build.call("len", value.code), INT, value)
+
+
+@function("sum(list, start?)")
+def _sum(use: Use) -> Expr:
+    items = use.full_items(*NUMBERS, "bool")
+    start = [use.value("start", *NUMBERS, strict=True)] if "start" in use.arguments else []
+    type = DECIMAL if "decimal" in (items.type.item.kind, *(s.type.kind for s in start)) else INT
+    zero = [build.call("Decimal", build.constant(0))] if type is DECIMAL else []
+    initial = [converted(s, type) for s in start] or zero
+    return derived(build.call("sum", _lazy(items.code), *initial), type, items, *start)
+
+
+def _ordering(use: Use) -> tuple[Expr, dict[str, ast.expr]]:
+    if "key" not in use.arguments:
+        return use.full_items(*ORDERED, "any"), {}
+    items, key = use.items(max(use.need, Need.VALUE)), use.arguments["key"]
+    if not isinstance(key, ast.Lambda) or len(list(ast.iter_child_nodes(key.args))) != 1 or not key.args.args:
+        raise fault("bad-arguments", "`key` is a lambda of one name", key, "write `key=lambda x: x.a`")
+    scope, variable = use.scope.inner().bind(key.args.args[0].arg, items.type.item, "item")
+    order = operand(key.body, scope, Need.EVERYTHING, *ORDERED, "any")
+    if order.omitted or any(inner.optional for inner in order.type.walk()):
+        raise maybe_none(key.body, "an order needs a value")
+    if any(inner.kind not in (*ORDERED, "any") for inner in order.type.walk()):
+        raise mismatch(key.body, order.type, "values that have an order", "use a field of it")
+    return items, {"key": build.function(variable.id, order.code)}
+
+
+@function("sorted(list, key=, reverse=)")
+def _sorted(use: Use) -> Expr:
+    items, keywords = _ordering(use)
+    if "reverse" in use.arguments:
+        keywords["reverse"] = test(use.arguments["reverse"], use.scope).as_bool
+    code = build.call("sorted", iterated(items.code), **keywords)
+    return derived(code, list_of(items.type.item), items)
+
+
+@function("min(list, ..., key=, default=)", "max(list, ..., key=, default=)")
+def _extreme(use: Use) -> Expr:
+    if len(use.node.args) > 1:
+        values = [operand(n, use.scope, Need.EVERYTHING, *ORDERED) for n in use.node.args]
+        for value, node in zip(values, use.node.args, strict=True):
+            comparable(values[0].type, value.type, use.node, node)
+        if use.node.keywords:
+            raise fault("bad-arguments", "`key` and `default` go with one list", use.node, "add [ ]")
+        type = reduce(loosely, (value.type for value in values))
+        return derived(build.call(use.name, *(converted(v, type) for v in values)), type, *values)
+    items, keywords = _ordering(use)
+    if "default" not in use.arguments:
+        found = build.call("nonempty", items.code, use.label("list"))
+        return derived(build.call(use.name, found, **keywords), items.type.item, items)
+    best = Expr(build.call(use.name, items.code, **keywords), items.type.item)
+    default = lower(use.arguments["default"], use.scope, use.need)
+    value = choice(items.code, best, default, use.node)
+    return derived(value.code, value.type, items)
+
+
+@function("any(list)", "all(list)")
+def _quantifier(use: Use) -> Expr:
+    node = use.arguments["list"]
+    if isinstance(node, (ast.GeneratorExp, ast.ListComp)):
+        # Each item is a test, with a test's rules on absence.
+        as_test = put_at(ast.Call(build.name("bool"), [node.elt], []), node.elt, node.elt)
+        node = put_at(ast.ListComp(as_test, node.generators), node, node)
+    items = items_of(node, use.scope, Need.EVERYTHING if use.scope.acting else use.need.shallow)
+    if items.type.item.kind in NUMBERS:
+        message = f"`{source_of(node)}` holds numbers, and 0 is not absence"
+        raise fault("number-as-test", message, node, "test each with `> 0` or `is not None`")
+    return derived(build.call(use.name, _lazy(items.code)), BOOL, items)
+
+
+@function("bool(value)")
+def _bool(use: Use) -> Expr:
+    return Expr(test(use.arguments["value"], use.scope).as_bool, BOOL)
+
+
+@function("zip(list, ...)")
+def _zip(use: Use) -> Expr:
+    nodes = use.node.args or [use.arguments["list"]]
+    lists = [items_of(node, use.scope, use.need) for node in nodes]
+    pairs = build.call("zip", *(iterated(i.code) for i in lists), strict=build.constant(False))
+    type = list_of(Type("tuple", tuple(items.type.item for items in lists)))
+    return derived(build.call("list", pairs), type, *lists)
+
+
+@function("enumerate(list, start?)")
+def _enumerate(use: Use) -> Expr:
+    items = use.items()
+    start = [use.value("start", "int", strict=True)] if "start" in use.arguments else []
+    pairs = build.call("enumerate", iterated(items.code), *(s.code for s in start))
+    type = list_of(Type("tuple", (INT, items.type.item)))
+    return derived(build.call("list", pairs), type, items, *start)
+
+
+@function("one(list)")
+def _one(use: Use) -> Expr:
+    items = use.items(use.need.shallow)
+    return derived(build.call("one", items.code, use.label("list")), items.type.item, items)
+
+
+@function("first(list)", "last(list)")
+def _end(use: Use) -> Expr:
+    items = use.items(use.need.shallow)
+    if use.scope.writing:
+        use.scope.unit.diagnostics.warn(
+            "arbitrary-choice",
+            f"`{use.name}` chooses silently among several, and a write depends on it",
+            span_of(use.node),
+            "use `one(...)` or `pick`, which refuse a tie",
+        )
+    type = replace(items.type.item, missing=source_of(use.node))
+    return derived(build.call(use.name, items.code), type, items)
+
+
+@function("unique(list)")
+def _unique(use: Use) -> Expr:
+    items = use.items()
+    keep_whole(items.type)
+    return derived(build.call("unique", _lazy(items.code)), list_of(items.type.item), items)
+
+
+@function("flatten(list)")
+def _flatten(use: Use) -> Expr:
+    items = use.items()
+    inner = items.type.item
+    if inner.kind == "any":
+        inner = list_of(inner)
+        kind = build.annotation(list_of(inner))
+        items = derived(build.call("checked", items.code, kind, use.label("list")), inner, items)
+    if inner.kind != "list":
+        raise mismatch(use.arguments["list"], items.type, "a list of lists", "remove `flatten`")
+    return derived(build.call("flatten", _lazy(items.code)), list_of(inner.item), items)
+
+
+@function("count(list, value)")
+def _count(use: Use) -> Expr:
+    need = Need.EVERYTHING if use.scope.acting else Need.NOTHING
+    items = use.items(max(need, use.need.shallow))
+    node = use.arguments["value"]
+    value = settled(lower(node, use.scope, need))
+    can_match(items.type.item, value.type, use.node, node)
+    return derived(build.call("count", items.code, value.code), INT, items)
+
+
+@function("total(step)")
+def _total(use: Use) -> Expr:
+    node, step = use.arguments["step"], use.value("step")
+    if not step.type.counted:
+        raise mismatch(node, step.type, "a step that reads pages", "use `len(...)`")
+    return derived(build.attribute(step.code, "total"), Type("int", missing=source_of(use.node)), step)
+
+
+@function("join(list, sep?)")
+def _join(use: Use) -> Expr:
+    items = use.items(Need.EVERYTHING)
+    item = items.type.item
+    if item.kind != "none":
+        printable(Expr(items.code, item), use.arguments["list"])
+    separator = [use.value("sep", "str", strict=True)] if "sep" in use.arguments else []
+    type = joined_text([item, *(s.type for s in separator), STR])
+    code = build.call("join", _lazy(items.code), *(s.code for s in separator))
+    return derived(code, type, items, *separator)
+
+
+@function("clip(text, n)")
+def _clip(use: Use) -> Expr:
+    text, size = use.value("text", "str"), use.value("n", "int", strict=True)
+    return derived(build.call("clip", text.code, size.code), replace(text.type, values=None), text, size)
+
+
+@function("str(value)", "quote(value)", "plain(value)")
+def _text(use: Use) -> Expr:
+    value = printable(use.value("value", strict=True), use.arguments["value"])
+    code = build.call("quote", as_text(value)) if use.name == "quote" else as_text(value)
+    return derived(code, joined_text([value.type]) if use.name == "str" else STR, value)
+
+
+@function("abs(number)")
+def _abs(use: Use) -> Expr:
+    number = use.value("number", *NUMBERS, "duration")
+    return derived(build.call("abs", number.code), Type(number.type.kind), number)
+
+
+@function("round(number, ndigits?)")
+def _round(use: Use) -> Expr:
+    number = use.value("number", *NUMBERS)
+    if "ndigits" not in use.arguments:
+        return derived(build.call("int", build.call("rounded", number.code)), INT, number)
+    digits = use.value("ndigits", "int", strict=True)
+    code = build.call("rounded", number.code, digits.code)
+    if number.type.kind == "int":
+        return derived(build.call("int", code), INT, number, digits)
+    return derived(code, DECIMAL, number, digits)
+
+
+_CONVERSIONS: dict[str, tuple[str, Type, tuple[Kind, ...]]] = {
+    "int": ("to_int", INT, ("any", "str", *NUMBERS, "bool")),
+    "decimal": ("to_decimal", DECIMAL, ("any", "str", *NUMBERS)),
+    "date": ("to_date", DATE, ("any", "str", *DATES)),
+    "datetime": ("to_datetime", DATETIME, ("any", "str", *DATES)),
+    "from_epoch": ("from_epoch", DATETIME, NUMBERS),
+}
+
+
+@function(*(f"{name}(value)" for name in _CONVERSIONS))
+def _convert(use: Use) -> Expr:
+    runtime, type, kinds = _CONVERSIONS[use.name]
+    value = use.value("value", *kinds)
+    if value.type.kind == type.kind:
+        return value
+    return derived(build.call(runtime, value.code, use.label("value")), type, value)
+
+
+@function("to_epoch(value)")
+def _to_epoch(use: Use) -> Expr:
+    value = use.value("value", *DATES)
+    return derived(build.call("to_epoch", value.code), INT, value)
+
+
+@function("days_since(value)")
+def _days_since(use: Use) -> Expr:
+    value = use.value("value", *DATES)
+    return derived(build.call("days_since", value.code, build.attribute("ctx", "now")), INT, value)
+
+
+@function("duration(weeks=, days=, hours=, minutes=, seconds=)")
+def _duration(use: Use) -> Expr:
+    parts = {unit: use.value(unit, *NUMBERS, strict=True) for unit in use.arguments}
+    written = all(p.type.kind == "int" and p.type.values and not p.type.open for p in parts.values())
+    small = written and all(abs(v) < 10**6 for p in parts.values() for v in p.type.values or ())
+    code = build.call("timedelta" if small else "duration", **{u: p.code for u, p in parts.items()})
+    return derived(code, DURATION, *parts.values())
+
+
+@function(".lower()", ".upper()", ".strip(characters?)", ".replace(old, new)")
+@function(".startswith(prefix)", ".endswith(suffix)", ".split(sep?, maxsplit?)")
+def _string_method(use: Use) -> Expr:
+    is_test = use.name.endswith("with")
+    text = use.value("self", "str", strict=is_test and use.scope.acting)
+    kinds: dict[str, tuple[Kind, ...]] = {"maxsplit": ("int",)}
+    kinds |= dict.fromkeys(("prefix", "suffix"), ("str", "tuple"))
+    given = {
+        name: use.value(name, *kinds.get(name, ("str",)), strict=True)
+        for name in ("characters", "old", "new", "prefix", "suffix", "sep", "maxsplit")
+        if name in use.arguments
+    }
+    for name, value in given.items():
+        if any(member.kind != "str" or member.optional for member in value.type.args):
+            raise mismatch(use.arguments[name], value.type, "a text or a tuple of texts")
+        if name == "sep" and "" in (value.type.values or ()):
+            raise mismatch(use.arguments[name], value.type, "a separator", "use one that is not empty")
+    codes = [value.code for value in given.values()]
+    if "maxsplit" in given and "sep" not in given:
+        codes.insert(0, build.constant(None))
+    type = replace(text.type, values=None)
+    if "new" in given and given["new"].type.free:
+        type = joined_text([type, given["new"].type])
+    type = BOOL if is_test else list_of(type) if use.name == "split" else type
+    code = build.call(build.attribute(text.code, use.name), *codes)
+    return derived(code, type, text, *given.values())
+
+
+@function(".keys()", ".values()", ".items()")
+def _map_method(use: Use) -> Expr:
+    table = access.as_map(use.value("self"), use.arguments["self"])
+    key, value = table.type.args
+    item = {"keys": key, "values": value}.get(use.name, Type("tuple", (key, value)))
+    view = table.code if use.name == "keys" else build.call(build.attribute(table.code, use.name))
+    return derived(build.call("list", view), list_of(item), table)
+
+
+@function(".get(key, default?)")
+def _get(use: Use) -> Expr:
+    owner = access.owner(use.arguments["self"], use.scope, Need.NOTHING)
+    found = access.get(owner, use.arguments["key"], use.node, use.scope)
+    if "default" not in use.arguments:
+        return found
+    default = lower(use.arguments["default"], use.scope, use.need)
+    kept = Expr(build.call("given", found.code), found.type.present)
+    value = choice(build.is_present(repeatable(found.code, use.node)), kept, default, use.node)
+    return Expr(value.code, replace(value.type, fallible=found.type.fallible))

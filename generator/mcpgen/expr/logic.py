@@ -1,0 +1,305 @@
+"""Tests, comparisons and choices, and what each proves to the code that it guards."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass, replace
+
+from ..diagnostics import nearest
+from . import build
+from .absence import Expr, Need, derived, fact, maybe_none, present, repeatable, required, settled
+from .access import as_map
+from .lower import conform, lower, mismatch, rule
+from .scope import Scope
+from .syntax import fault, put_at, source_of
+from .types import BOOL, DATES, NONE, NUMBERS, ORDERED, Type, keep_whole
+from .unify import common, converted
+
+_COUNTED = (*NUMBERS, "duration")
+_LITERALS = (ast.Constant, ast.List, ast.Dict)
+
+
+@dataclass(frozen=True)
+class Test:
+    code: ast.expr
+    if_true: frozenset[str] = frozenset()
+    if_false: frozenset[str] = frozenset()
+    is_bool: bool = True
+
+    @property
+    def opposite(self) -> Test:
+        code = build.negated(self.code)
+        is_bool = isinstance(code, (ast.Compare, ast.UnaryOp))
+        return Test(code, self.if_false, self.if_true, is_bool)
+
+    @property
+    def as_bool(self) -> ast.expr:
+        return self.code if self.is_bool else build.call("bool", self.code)
+
+
+def test(node: ast.expr, scope: Scope) -> Test:
+    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
+        return test(node.operand, scope).opposite
+    if isinstance(node, ast.Compare) and len(node.ops) > 1:
+        return test(_pairs(node), scope)
+    if isinstance(node, ast.BoolOp) and not _has_default(node):
+        return _junction(node, scope)
+    found = _presence(node, scope) or _truth(node, scope)
+    # A step that is skipped under the same test has run wherever the test holds.
+    holds, fails = f"holds {fact(found.code)}", f"holds {fact(build.negated(found.code))}"
+    return replace(found, if_true=found.if_true | {holds}, if_false=found.if_false | {fails})
+
+
+def _has_default(node: ast.BoolOp) -> bool:
+    return isinstance(node.op, ast.Or) and isinstance(node.values[-1], _LITERALS)
+
+
+def _pairs(node: ast.Compare) -> ast.expr:
+    sides = [node.left, *node.comparators]
+    pairs = zip(sides, node.ops, sides[1:], strict=False)
+    each = [put_at(build.compare(left, op, right), left, right) for left, op, right in pairs]
+    return put_at(ast.BoolOp(ast.And(), each), node, node)
+
+
+def _junction(node: ast.BoolOp, scope: Scope) -> Test:
+    is_and = isinstance(node.op, ast.And)
+    parts, known = [], frozenset[str]()
+    for value in node.values:
+        parts.append(test(value, scope.knowing(known)))
+        known |= parts[-1].if_true if is_and else parts[-1].if_false
+    code = build.joined(node.op, (part.code for part in parts))
+    either = frozenset.intersection(*(p.if_false if is_and else p.if_true for p in parts))
+    is_bool = all(part.is_bool for part in parts)
+    if is_and:
+        return Test(code, known, either | {f"holds {fact(build.negated(code))}"}, is_bool)
+    return Test(code, either | {f"holds {fact(code)}"}, known, is_bool)
+
+
+def _guarded(value: Expr, code: ast.expr, is_bool: bool) -> Test:
+    facts = frozenset([fact(value.code), *(fact(guard.subject) for guard in value.guards)])
+    return Test(build.all_of([*(g.test for g in value.guards), code]), facts, is_bool=is_bool)
+
+
+def _presence(node: ast.expr, scope: Scope) -> Test | None:
+    """`x is None` and `x is not None`."""
+    if not isinstance(node, ast.Compare):
+        return None
+    operator, right = node.ops[0], node.comparators[0]
+    with_none = isinstance(right, ast.Constant) and right.value is None
+    if not with_none or not isinstance(operator, (ast.Is, ast.IsNot, ast.Eq, ast.NotEq)):
+        return None
+    value = lower(node.left, scope)
+    if value.type.record:
+        found = _guarded(value, value.code, is_bool=False)
+    elif isinstance(value.code, ast.Constant) and not value.guards:
+        found = Test(build.constant(value.code.value is not None))
+    else:
+        found = _guarded(value, build.is_present(value.code), is_bool=True)
+    return found if isinstance(operator, (ast.IsNot, ast.NotEq)) else found.opposite
+
+
+def _truth(node: ast.expr, scope: Scope) -> Test:
+    if isinstance(node, ast.Compare):
+        value = _comparison(node, scope, in_test=True)
+        return _guarded(value, value.code, is_bool=True)
+    value = lower(node, scope)
+    if value.type.kind in _COUNTED:
+        raise _number_as_test(node)
+    if scope.acting and value.type.kind not in ("record", "shape", "file", *DATES):
+        value = _acted_on(value, node, scope)
+    is_bool = value.type.kind == "bool" and not value.type.optional
+    return _guarded(value, value.code, is_bool)
+
+
+def _acted_on(value: Expr, node: ast.expr, scope: Scope) -> Expr:
+    if any(guard.type.missing for guard in value.guards) or isinstance(node, ast.IfExp):
+        return lower(node, scope, Need.VALUE)
+    return required(value, Need.VALUE)
+
+
+def _number_as_test(node: ast.expr) -> Exception:
+    text = source_of(node)
+    return fault(
+        "number-as-test",
+        f"`{text}` is a number, and 0 is not absence",
+        node,
+        f"write `{text} is not None` or `{text} > 0`",
+    )
+
+
+@rule.register
+def _compare(node: ast.Compare, scope: Scope, need: Need) -> Expr:
+    if len(node.ops) > 1:
+        return Expr(test(node, scope).as_bool, BOOL)
+    if found := _presence(node, scope):
+        return Expr(found.as_bool, BOOL)
+    return _comparison(node, scope, in_test=False)
+
+
+def _comparison(node: ast.Compare, scope: Scope, *, in_test: bool) -> Expr:
+    operator, nodes = node.ops[0], (node.left, node.comparators[0])
+    if isinstance(operator, (ast.Is, ast.IsNot)):
+        raise fault("unsupported-syntax", "`is` compares only with None", node, "use `==`")
+    is_equality = isinstance(operator, (ast.Eq, ast.NotEq))
+    is_membership = isinstance(operator, (ast.In, ast.NotIn))
+    tolerant = (is_equality or is_membership) and not scope.acting
+    left, right = (lower(n, scope, Need.NOTHING if tolerant else Need.EVERYTHING) for n in nodes)
+    for side, side_node in zip((left, right), nodes, strict=True):
+        spread = any(guard.type.omitted for guard in side.guards)
+        if (scope.in_rule and spread) or (in_test and not is_equality and side.omitted):
+            constants = isinstance(nodes[1], (ast.List, ast.Tuple)) and side is left
+            if not (constants and not spread):
+                raise maybe_none(side_node, "the comparison would then be neither true nor false")
+    if is_equality:
+        return _equality(settled(left), operator, settled(right), node)
+    if is_membership:
+        return _membership(left, operator, right, node)
+    left, right = present(left, nodes[0]), present(right, nodes[1])
+    kinds = [t.kind for t in (left.type, right.type) if t.kind in ORDERED and t.kind != "tuple"]
+    allowed = (kinds[0], *ORDERED) if kinds and kinds[0] != "int" else ORDERED
+    left = conform(left, nodes[0], Need.VALUE, *allowed)
+    right = conform(right, nodes[1], Need.VALUE, *allowed)
+    comparable(left.type, right.type, node, nodes[1])
+    return derived(build.compare(left.code, operator, right.code), BOOL, left, right)
+
+
+def comparable(one: Type, other: Type, node: ast.expr, other_node: ast.expr) -> None:
+    kinds = {one.kind, other.kind}
+    if kinds == set(DATES):
+        fix = "make both dates with `date(...)`, or both date-times with `datetime(...)`"
+        raise fault("date-and-datetime", "a date is compared with a date-time", node, fix)
+    if kinds & {"any", "nothing", "none"}:
+        return
+    if len(kinds) > 1 and kinds != set(NUMBERS):
+        raise mismatch(other_node, other, str(one))
+    if one.record is not other.record or one.shape is not other.shape:
+        raise mismatch(other_node, other, "the same kind of object", "compare a field of each")
+    if len(one.args) != len(other.args):
+        raise mismatch(other_node, other, f"a tuple of {len(one.args)}")
+    for inner, other_inner in zip(one.args, other.args, strict=True):
+        comparable(inner, other_inner, node, other_node)
+
+
+def can_match(one: Type, other: Type, node: ast.expr, other_node: ast.expr) -> None:
+    comparable(one, other, node, other_node)
+    keep_whole(one)
+    keep_whole(other)
+    if one.kind == other.kind == "str" and one.values and _is_written_out(other_node):
+        for value in other.values or ():
+            if value not in one.values and (value or not (one.open or one.optional)):
+                note = "If the API has values that its spec leaves out, compare with `str(...)`."
+                message = f"`{value}` is not one of the values that this can have"
+                fix = nearest(value, one.values)
+                raise fault("unknown-value", message, other_node, fix, *[note][: one.open])
+
+
+def _is_written_out(node: ast.expr) -> bool:
+    members = node.elts if isinstance(node, (ast.List, ast.Tuple)) else [node]
+    return all(isinstance(member, ast.Constant) for member in members)
+
+
+def _equality(left: Expr, operator: ast.cmpop, right: Expr, node: ast.Compare) -> Expr:
+    nodes = [node.left, node.comparators[0]]
+    if isinstance(node.left, ast.Constant):
+        left, right, nodes = right, left, nodes[::-1]
+    if not isinstance(nodes[0], ast.Constant):
+        can_match(left.type, right.type, node, nodes[1])
+    else:
+        comparable(left.type, right.type, node, nodes[1])
+    if {left.type.kind, right.type.kind} in ({"any", "date"}, {"any", "datetime"}):
+        raise mismatch(nodes[0], left.type, str(right.type))
+    if isinstance(right.code, ast.Constant) and isinstance(right.code.value, (bool, type(None))):
+        operator = ast.Is() if isinstance(operator, ast.Eq) else ast.IsNot()
+    return Expr(build.compare(left.code, operator, right.code), BOOL)
+
+
+def _membership(left: Expr, operator: ast.cmpop, right: Expr, node: ast.Compare) -> Expr:
+    left_node, right_node = node.left, node.comparators[0]
+    if right.type.kind == "str" and not right.omitted and settled(right).type.optional:
+        right = Expr(build.any_of([settled(right).code, build.constant("")]), right.type.present)
+    right = present(right, right_node)
+    if right.type.kind == "str":
+        left = conform(present(left, left_node), left_node, Need.VALUE, "str")
+    elif right.type.kind in ("list", "tuple"):
+        left = settled(left)
+        for member in right.type.args:
+            can_match(left.type, member, node, right_node)
+            can_match(member, left.type, node, left_node)
+    elif right.type.kind == "any":
+        left = settled(left)
+        found = build.call("holds", right.code, left.code, build.constant(source_of(right_node)))
+        return derived(found if isinstance(operator, ast.In) else build.negated(found), BOOL, right)
+    else:
+        left, right = settled(left), as_map(right, right_node)
+        comparable(right.type.args[0], left.type, node, left_node)
+    return derived(build.compare(left.code, operator, right.code), BOOL, left, right)
+
+
+def choice(condition: ast.expr, one: Expr, other: Expr, node: ast.expr) -> Expr:
+    one, other = settled(one), settled(other)
+    type = _either(one.type, other.type, node)
+    return Expr(ast.IfExp(condition, converted(one, type), converted(other, type)), type)
+
+
+def _either(one: Type, other: Type, node: ast.expr) -> Type:
+    type = common(one, other)
+    if type is None:
+        message = f"this is {one} in one case and {other} in the other"
+        raise fault("type-mismatch", message, node, "give both the same type")
+    return type
+
+
+@rule.register
+def _conditional(node: ast.IfExp, scope: Scope, need: Need) -> Expr:
+    condition = test(node.test, scope)
+    one = lower(node.body, scope.knowing(condition.if_true), need)
+    other = lower(node.orelse, scope.knowing(condition.if_false), need)
+    return choice(condition.code, one, other, node)
+
+
+@rule.register
+def _and_or(node: ast.BoolOp, scope: Scope, need: Need) -> Expr:
+    if isinstance(node.op, ast.Or):
+        return _first_of(node.values, node, scope, need)
+    head = put_at(ast.BoolOp(node.op, node.values[:-1]), node, node.values[-2])
+    condition = test(head if len(node.values) > 2 else node.values[0], scope)
+    last = settled(lower(node.values[-1], scope.knowing(condition.if_true), need))
+    if last.type.kind == "bool":
+        return Expr(build.all_of([condition.as_bool, last.code]), replace(last.type, values=None))
+    return choice(condition.code, last, Expr(build.constant(None), NONE), node)
+
+
+def _first_of(nodes: list[ast.expr], whole: ast.BoolOp, scope: Scope, need: Need) -> Expr:
+    node = nodes[0]
+    if len(nodes) == 1:
+        return settled(lower(node, scope, need))
+    if isinstance(node, (ast.Compare, ast.UnaryOp)) and not isinstance(
+        getattr(node, "op", None), (ast.USub, ast.UAdd)
+    ):
+        # A test, whose failure may prove something to the rest.
+        condition = test(node, scope)
+        rest = put_at(ast.BoolOp(ast.Or(), nodes[1:]), nodes[1], whole)
+        other = test(rest if len(nodes) > 2 else nodes[1], scope.knowing(condition.if_false))
+        return Expr(build.any_of([condition.as_bool, other.as_bool]), BOOL)
+    left = lower(node, scope)
+    if left.type.kind == "bool" and scope.acting and not _has_default(whole):
+        left = _acted_on(left, node, scope)
+    left = settled(left)
+    right = _first_of(nodes[1:], whole, scope, need)
+    if left.type.kind == "none":
+        return right
+    if left.type.kind in _COUNTED and not left.type.optional:
+        raise _number_as_test(node)
+    type = _either(left.type.present, right.type, whole)
+    type = replace(type, fallible=type.fallible or left.type.fallible)
+    if left.type.kind not in (*_COUNTED, "any"):
+        found = Expr(build.any_of([left.code, converted(right, type)]), type)
+    else:
+        # 0 is a value, so Python's `or` would be wrong.
+        code = repeatable(left.code, node)
+        kept = Expr(code if build.is_chain(code) else build.call("given", code), left.type.present)
+        is_there: ast.expr = build.is_present(code)
+        if left.type.kind == "any":
+            kept, is_there = Expr(code, left.type.present), build.call("has_value", code)
+        found = Expr(ast.IfExp(is_there, converted(kept, type), converted(right, type)), type)
+    return required(found, need)

@@ -1,0 +1,123 @@
+"""Checks an expression and turns it into Python. Each kind of syntax registers its own rule."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import replace
+from decimal import Decimal
+from functools import singledispatch
+
+from ..diagnostics import UserError, nearest
+from . import build
+from .absence import Expr, Need, derived, narrowed, present, required
+from .scope import Scope, Symbol
+from .syntax import fault, source_of
+from .types import KIND_WORDS, NONE, Kind, Type, list_of, map_of, untyped
+
+_MAX_EXPONENT = 400
+
+
+@singledispatch
+def rule(node: ast.expr, scope: Scope, need: Need) -> Expr:
+    message = f"`{source_of(node)}` is outside the expression language"
+    raise fault("unsupported-syntax", message, node, "rewrite it, or move it to a `python` step")
+
+
+def lower(node: ast.expr, scope: Scope, need: Need = Need.NOTHING) -> Expr:
+    value = rule(node, scope, need)
+    if value.type.kind == "unknown":
+        raise UserError
+    if value.type.fallible and scope.acting:
+        raise depends_on_optional(node)
+    return required(narrowed(value, scope), need)
+
+
+def operand(node: ast.expr, scope: Scope, need: Need, *kinds: Kind) -> Expr:
+    """A value to compute with, of one of `kinds`. With no schema, it is read as the first."""
+    return conform(present(lower(node, scope, need), node), node, need, *kinds)
+
+
+def conform(value: Expr, node: ast.expr, need: Need, *kinds: Kind) -> Expr:
+    if not kinds or value.type.kind in kinds:
+        return value
+    if value.type.kind not in ("any", "nothing"):
+        wanted = " or ".join(dict.fromkeys(KIND_WORDS[kind][0] for kind in kinds))
+        raise mismatch(node, value.type, wanted)
+    item = untyped(source_of(node))
+    read = {"list": list_of(item), "map": map_of(item)}.get(kinds[0], Type(kinds[0], free=True))
+    label = build.constant(source_of(node))
+    code = build.call("checked", value.code, build.annotation(read), label)
+    return required(derived(code, read, value), need)
+
+
+def mismatch(node: ast.expr, found: Type, wanted: str, fix: str = "") -> UserError:
+    conversions = "`int`, `decimal`, `str`, `date` and `datetime` convert"
+    message = f"`{source_of(node)}` is {found}, but this needs {wanted}"
+    return fault("type-mismatch", message, node, fix or f"use {wanted}; {conversions}")
+
+
+def depends_on_optional(node: ast.expr) -> UserError:
+    return fault(
+        "depends-on-optional",
+        f"`{source_of(node)}` comes from an optional step, which only result fields may depend on",
+        node,
+        "remove `optional: true` from that step",
+    )
+
+
+def literal(value: str | int | Decimal | bool | None) -> Expr:
+    if value is None:
+        return Expr(build.constant(None), NONE)
+    kinds: dict[type, Kind] = {bool: "bool", int: "int", Decimal: "decimal"}
+    kind = kinds.get(type(value), "str")
+    return Expr(build.constant(value), Type(kind, values=(str(value) if kind == "str" else value,)))
+
+
+def is_sane(number: int | Decimal) -> bool:
+    if isinstance(number, int):
+        return abs(number) < 10**_MAX_EXPONENT
+    return number.is_finite() and abs(number.adjusted()) < _MAX_EXPONENT
+
+
+@rule.register
+def _constant(node: ast.Constant, scope: Scope, need: Need) -> Expr:
+    value: object = node.value
+    if value is None or isinstance(value, str):
+        return literal(value)
+    if isinstance(value, (int, Decimal)) and is_sane(value):
+        return literal(value)
+    return rule.dispatch(ast.expr)(node, scope, need)
+
+
+def symbol_of(node: ast.Name, scope: Scope) -> Symbol:
+    symbol = scope.symbols.get(node.id)
+    if symbol is None:
+        spelt = {"true": "True", "false": "False", "null": "None` or `NULL"}.get(node.id)
+        quote = f"for the text itself, write '{node.id}' in quotes"
+        fix = f"write `{spelt}`" if spelt else nearest(node.id, scope.symbols, quote)
+        raise fault("unknown-name", f"`{node.id}` is not a name here", node, fix)
+    if symbol.type.kind == "unknown":
+        raise UserError
+    if symbol.may_fail and node.id not in scope.survivors:
+        raise depends_on_optional(node)
+    return symbol
+
+
+@rule.register
+def _name(node: ast.Name, scope: Scope, need: Need) -> Expr:
+    symbol = symbol_of(node, scope)
+    if symbol.namespace:
+        raise fault("type-mismatch", f"`{node.id}` is not a value", node, "use one of its fields")
+    value = Expr(symbol.code, symbol.type)
+    if symbol.written:
+        value = Expr(symbol.code, Type("any", omitted=bool(symbol.runs_if)))
+    value = narrowed(value, scope)
+    if value.type.omitted and symbol.runs_if and symbol.runs_if <= scope.facts.keys():
+        if not value.type.missing:
+            value = Expr(build.call("given", value.code), value.type.present)
+        else:
+            value = Expr(value.code, replace(value.type, omitted=False))
+    if symbol.written:
+        handle = present(value, node)
+        return derived(build.attribute(handle.code, "body"), symbol.type, handle)
+    return value

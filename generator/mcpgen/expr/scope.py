@@ -1,0 +1,76 @@
+"""What an expression can see, and what is known where it stands."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ..diagnostics import Diagnostics
+from . import build
+from .names import Names
+from .types import RecordField, RecordType, ShapeType, Type
+
+
+@dataclass(frozen=True)
+class Symbol:
+    code: ast.expr
+    type: Type
+    # A skipped step is known to have run where these facts hold: they are its `when`.
+    runs_if: frozenset[str] = frozenset()
+    # Facts that hold once the step is finished, thanks to its rules.
+    proves: frozenset[str] = frozenset()
+    # An optional step, or one that depends on one.
+    may_fail: bool = False
+    # Only its fields are values.
+    namespace: bool = False
+    # A write: `code` is its handle, and its value is known only once it has been sent.
+    written: bool = False
+
+
+@dataclass
+class Unit:
+    """The function being compiled, and what it has used so far."""
+
+    diagnostics: Diagnostics
+    module: str
+    class_names: Names
+    shapes: list[ShapeType]
+    fields_read: dict[tuple[RecordType, RecordField], None] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Scope:
+    unit: Unit
+    names: Names
+    symbols: Mapping[str, Symbol]
+    # Each fact, and whether a Python type checker can see it from here too.
+    facts: Mapping[str, bool] = field(default_factory=dict)
+    # The optional steps that are known to have worked.
+    survivors: frozenset[str] = frozenset()
+    # The value decides a rule or a write, so a test on an absent field must not pass for a no.
+    acting: bool = False
+    writing: bool = False
+    in_rule: bool = False
+    # A missing key is None: for expressions on the replies of a whole API.
+    lenient: bool = False
+    # What to call the class of an object built here.
+    hint: str = "Value"
+
+    def but(self, **changes: Any) -> Scope:
+        return replace(self, **changes)
+
+    def with_symbols(self, symbols: Mapping[str, Symbol]) -> Scope:
+        return self.but(symbols={**self.symbols, **symbols})
+
+    def knowing(self, facts: Iterable[str], *, visible: bool = True) -> Scope:
+        return self.but(facts={**dict.fromkeys(facts, visible), **self.facts})
+
+    def inner(self) -> Scope:
+        """The scope of a nested function."""
+        return self.but(names=self.names.child(), facts=dict.fromkeys(self.facts, False))
+
+    def bind(self, name: str, bound: Type, *alternatives: str) -> tuple[Scope, ast.Name]:
+        variable = build.name(self.names.fresh(name, *alternatives))
+        return self.with_symbols({name: Symbol(variable, bound)}), variable

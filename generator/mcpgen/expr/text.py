@@ -1,0 +1,87 @@
+"""Texts with holes, and how each type is printed."""
+
+from __future__ import annotations
+
+import ast
+import re
+from datetime import date
+from decimal import Decimal
+
+from . import build
+from .absence import Expr, Need, derived, maybe_none
+from .lower import conform, literal, mismatch, operand, rule
+from .scope import Scope
+from .syntax import Hole, Template, fault, source_of
+from .types import DATES, NUMBERS, PRINTABLE, Type
+
+_SAMPLES = {"str": "", "int": 0, "decimal": Decimal(0), "date": date.min, "datetime": date.min}
+_FORMAT = re.compile(r"(?!.*\d{4})[\w %+,./:<=>^-]*", re.ASCII)
+
+
+def joined_text(parts: list[Type]) -> Type:
+    free = any(part.free and part.kind in ("str", "any") for part in parts)
+    unquoted = (free and len(parts) > 1) or any(part.unquoted for part in parts)
+    return Type("str", free=free, unquoted=unquoted)
+
+
+def printable(value: Expr, node: ast.expr) -> Expr:
+    if value.type.kind not in (*PRINTABLE, "any", "nothing"):
+        fix = "use `join(...)`" if value.type.kind == "list" else "print one of its fields"
+        raise mismatch(node, value.type, "something that can be printed", fix)
+    return value
+
+
+def as_text(value: Expr) -> ast.expr:
+    if value.type.kind == "str":
+        return value.code
+    return build.call("str" if value.type.kind in ("int", "bool") else "text_of", value.code)
+
+
+def _hole(hole: Hole, value: Expr) -> ast.FormattedValue:
+    code, kind, spec = value.code, value.type.kind, hole.format
+    if not spec:
+        spec = "f" if kind == "decimal" else ""
+        code = code if kind in ("str", "int", "bool", "decimal", "date") else as_text(value)
+    else:
+        # An integer with a fractional format would go through a float.
+        if kind == "int" and spec[-1] in "eEfFgG%":
+            code, kind = build.call("Decimal", code), "decimal"
+        code = build.call("local", code) if kind == "datetime" else code
+        try:
+            format(_SAMPLES[kind], spec if _FORMAT.fullmatch(spec) else None)  # type: ignore[arg-type]
+        except (KeyError, ValueError, TypeError):
+            message = f"`{spec}` is not a format for {value.type}"
+            fix = "use one such as `.2f`, `03d` or `%Y-%m-%d`; a literal brace is `{{`"
+            raise fault("bad-format", message, hole.value, fix) from None
+    return ast.FormattedValue(code, -1, ast.Constant(spec) if spec else None)
+
+
+@rule.register
+def _template(node: Template, scope: Scope, need: Need) -> Expr:
+    if not node.holes:
+        return literal("".join(map(str, node.parts)))
+    pieces: list[ast.expr] = []
+    holes: list[tuple[Hole, Expr]] = []
+    types = []
+    for part in node.parts:
+        value = literal(part) if isinstance(part, str) else _filling(part, scope)
+        types.append(value.type)
+        pieces.append(value.code if isinstance(part, str) else _hole(part, value))
+        holes += [] if isinstance(part, str) else [(part, value)]
+    omitted = [hole for hole, value in holes if value.omitted]
+    if omitted and len({source_of(hole.value) for hole, _ in holes}) > 1:
+        same = {tuple(ast.dump(g.subject) for g in value.guards) for _, value in holes}
+        if len(same) > 1:
+            raise maybe_none(omitted[0].value, "the rest of the text would be lost with it")
+    values = [value for _, value in holes]
+    if len(pieces) == 1 and types[0].kind == "str" and not holes[0][0].format:
+        return values[0]
+    return derived(ast.JoinedStr(pieces), joined_text(types), *values)
+
+
+def _filling(hole: Hole, scope: Scope) -> Expr:
+    value = printable(operand(hole.value, scope, Need.VALUE), hole.value)
+    if hole.format and value.type.kind == "any":
+        kinds = DATES if hole.format.startswith("%") else NUMBERS
+        return conform(value, hole.value, Need.VALUE, *kinds)
+    return value

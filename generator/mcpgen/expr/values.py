@@ -1,0 +1,125 @@
+"""Values as YAML holds them. A fault is recorded and checking goes on, so all are found at once."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Collection
+from dataclasses import replace
+
+from .. import nodes
+from ..diagnostics import Span, UserError, error
+from . import arithmetic, build, functions, logic  # noqa: F401  (they register their rules)
+from .absence import Expr, Need, maybe_none, present, settled
+from .collections import list_value, object_value
+from .lower import is_sane, literal, lower
+from .names import singular
+from .scope import Scope
+from .syntax import Template, free_names, is_expression, parse
+from .text import as_text, printable
+from .types import STR, UNKNOWN
+
+FAULTY = Expr(build.constant(None), UNKNOWN)
+_REFERENCE = re.compile(r"([A-Za-z_]\w*)(?:\.[A-Za-z_]\w*|\[[^\]]+\])*")
+
+
+def tree_of(node: nodes.Node, scope: Scope, enum: Collection[object] = ()) -> ast.expr | None:
+    """The syntax tree of a string, or None for any other value."""
+    if not isinstance(node, nodes.Scalar) or not isinstance(node.value, nodes.Word):
+        return None
+    word = node.value
+    reference = _REFERENCE.fullmatch(word)
+    if reference and reference[1] in scope.symbols and word not in enum:
+        raise error(
+            "missing-equals",
+            f"`{word}` is text here, but it reads as a reference",
+            word.span,
+            f"write `= {word}` for its value, or `= {str(word)!r}` for the text",
+        )
+    return parse(word)
+
+
+def value(
+    node: nodes.Node, scope: Scope, need: Need = Need.NOTHING, enum: Collection[object] = ()
+) -> Expr:
+    with scope.unit.diagnostics.recovering():
+        if isinstance(node, nodes.Mapping):
+            fields = {
+                str(key): (value(item, scope.but(hint=key), need.of_members), key.span)
+                for key, item in node.entries.items()
+            }
+            return object_value(fields, scope) if fields else lower(ast.Dict([], []), scope)
+        if isinstance(node, nodes.Sequence):
+            inner = scope.but(hint=singular(scope.hint))
+            return list_value([value(item, inner, need.of_members) for item in node.items])
+        if tree := tree_of(node, scope, enum):
+            return lower(tree, scope, need)
+        if node.value is not None and not isinstance(node.value, str) and not is_sane(node.value):
+            raise error("type-mismatch", "this number is out of range", node.span, "use a finite one")
+        return literal(node.value)
+    return FAULTY
+
+
+def result_field(node: nodes.Node, scope: Scope) -> Expr:
+    """A value that is left out if an optional step which it depends on has failed."""
+    if isinstance(node, nodes.Mapping) and node.entries:
+        return object_value(result_fields(node, scope), scope)
+    risky = sorted(n for n in names_in(node) if n in scope.symbols and scope.symbols[n].may_fail)
+    risky = [name for name in risky if name not in scope.survivors]
+    found = settled(value(node, scope.but(survivors=scope.survivors | set(risky))))
+    if not risky or found is FAULTY:
+        return found
+    worked = build.all_of(survived(scope.symbols[name].code) for name in risky)
+    code = ast.IfExp(worked, found.code, build.constant(None))
+    return Expr(code, replace(found.type, omitted=True, fallible=True))
+
+
+def result_fields(node: nodes.Mapping, scope: Scope) -> dict[str, tuple[Expr, Span]]:
+    return {
+        str(key): (result_field(item, scope.but(hint=key)), key.span)
+        for key, item in node.entries.items()
+    }
+
+
+def survived(step: ast.expr) -> ast.expr:
+    return build.compare(step, ast.IsNot(), build.name("FAILED"))
+
+
+def text(node: nodes.Node, scope: Scope) -> Expr:
+    """A message, a summary or a subject: always there, and always text."""
+    with scope.unit.diagnostics.recovering():
+        if not isinstance(node, nodes.Scalar) or node.value is None:
+            raise error("type-mismatch", "this must be a text", node.span, "write a sentence")
+        tree = tree_of(node, scope)
+        if tree is None:
+            return literal(str(node.value))
+        found = present(lower(tree, scope, Need.VALUE), tree)
+        if found.omitted:
+            holes = tree.holes if isinstance(tree, Template) else [tree]
+            culprit = next(hole for hole in holes if lower(hole, scope, Need.VALUE).omitted)
+            raise maybe_none(culprit, "this text needs it")
+        return Expr(as_text(printable(found, tree)), STR)
+    return FAULTY
+
+
+def condition(node: nodes.Node, scope: Scope) -> logic.Test:
+    with scope.unit.diagnostics.recovering():
+        written = node.value if isinstance(node, nodes.Scalar) else None
+        if isinstance(written, bool):
+            return logic.Test(build.constant(written), frozenset({f"holds {written}"}))
+        if not isinstance(written, nodes.Word) or not is_expression(written):
+            message = "a test must be an expression; anything else would always pass"
+            raise error("missing-equals", message, node.span, "start it with `= `")
+        return logic.test(parse(written), scope)
+    return logic.Test(FAULTY.code, frozenset({"faulty"}))
+
+
+def names_in(node: nodes.Node) -> set[str]:
+    """The names that a value mentions. What does not parse is reported when it is checked."""
+    if isinstance(node, nodes.Scalar):
+        try:
+            return set(free_names(parse(node.value))) if isinstance(node.value, nodes.Word) else set()
+        except UserError:
+            return set()
+    members = node.items if isinstance(node, nodes.Sequence) else node.entries.values()
+    return set().union(*map(names_in, members))
