@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
+import os
 from abc import ABC, abstractmethod
+from pathlib import Path
 from typing import Any
 
 from ..errors import ToolError
 
 WAIT_SECONDS = 5
+UNUSABLE = "The server cannot use its store."
+
+
+def absolute(location: str) -> Path:
+    return Path(os.path.expanduser(location)).absolute()
 
 
 class StoreError(ToolError):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from .database import WAIT_SECONDS, Database, StoreError
+from .database import UNUSABLE, WAIT_SECONDS, Database, StoreError
 
 # Settings are local to each transaction, so that a connection pooler keeps them. A worker that
 # freezes inside a transaction is cut off before the others give up waiting for it.
@@ -17,18 +17,14 @@ _BEGIN = f"""BEGIN ISOLATION LEVEL READ COMMITTED;
 _TAKE_TURN = "SELECT pg_advisory_xact_lock(120282512975214);"
 _CLOCK = "SELECT extract(epoch FROM clock_timestamp())::float8"
 
-_UNUSABLE = "The server cannot use its store."
-
 
 class Postgres(Database):
     def __init__(self, url: str) -> None:
-        if not url.startswith(("postgresql://", "postgres://")):
-            raise StoreError("the store must be a path or a postgresql:// URL", lasting=_UNUSABLE)
         try:
             import psycopg
         except ImportError:
             reason = "PostgreSQL needs this project's `postgres` extra: pip install '.[postgres]'"
-            raise StoreError(reason, lasting=_UNUSABLE) from None
+            raise StoreError(reason, lasting=UNUSABLE) from None
         self._error = psycopg.Error
         try:
             self.connection = psycopg.connect(
@@ -41,7 +37,7 @@ class Postgres(Database):
             )
         except psycopg.ProgrammingError:
             # The driver's message would quote the URL, password and all.
-            raise StoreError("the postgresql:// URL is malformed", lasting=_UNUSABLE) from None
+            raise StoreError("the postgresql:// URL is malformed", lasting=UNUSABLE) from None
         except psycopg.Error as error:
             raise StoreError(error) from None
 

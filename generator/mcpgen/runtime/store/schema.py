@@ -19,6 +19,7 @@ MIGRATIONS = [
         server TEXT NOT NULL,
         request TEXT NOT NULL,
         change TEXT NOT NULL,
+        awaits TEXT NOT NULL,
         proposal BYTEA NOT NULL,
         created_at DOUBLE PRECISION NOT NULL,
         expires_at DOUBLE PRECISION NOT NULL,
@@ -30,7 +31,8 @@ MIGRATIONS = [
         reads BYTEA
     );
     CREATE INDEX plans_by_request ON plans (request, created_at);
-    CREATE INDEX plans_by_change ON plans (change, created_at);
+    CREATE INDEX applied_by_request ON plans (request, changed_at) WHERE changed_at IS NOT NULL;
+    CREATE INDEX applied_by_change ON plans (change, changed_at) WHERE changed_at IS NOT NULL;
     CREATE INDEX plans_by_state ON plans (state, expires_at);
     CREATE INDEX plans_by_age ON plans (keep_until);
 

@@ -8,19 +8,21 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from .database import WAIT_SECONDS, Database, StoreError
+from .database import UNUSABLE, WAIT_SECONDS, Database, StoreError, absolute
 
 
 class Sqlite(Database):
     connection: sqlite3.Connection
 
     def __init__(self, server: str, location: str | None) -> None:
-        self.path = Path(location).expanduser().absolute() if location else _default_path(server)
+        self.path = absolute(location) if location else _default_path(server)
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with suppress(FileExistsError):
                 self.path.touch(mode=0o600, exist_ok=False)
-            self.connection = sqlite3.connect(self.path, WAIT_SECONDS, isolation_level=None)
+            self.connection = sqlite3.connect(
+                self.path, WAIT_SECONDS, isolation_level=None, check_same_thread=False
+            )
             self._use_write_ahead_log()
             self.connection.execute("PRAGMA synchronous = FULL")
             for suffix in ("", "-wal", "-shm"):
@@ -61,7 +63,7 @@ class Sqlite(Database):
             raise self._fault(error) from None
 
     def _fault(self, error: Exception) -> StoreError:
-        lasting = None if _is_busy(error) else "The server cannot use its store."
+        lasting = None if _is_busy(error) else UNUSABLE
         return StoreError(f"{self.path}: {error}", lasting=lasting)
 
 
