@@ -165,9 +165,9 @@ class Walk(Generic[T]):
         self._pages = pages
         self._call = pages.call
         self._fresh = fresh
-        self._size = pages.max_size
+        self.size = pages.max_size
         if wanted is not None:
-            self._size = max(1, min(wanted, pages.max_size or _LARGEST_UNSTATED_SIZE))
+            self.size = max(1, min(wanted, pages.max_size or _LARGEST_UNSTATED_SIZE))
         self._tokens: set[int | str | None] = set()
         self._alike: dict[bytes, Reply[Any] | None] = {}
         self._contents: set[bytes] = set()
@@ -193,13 +193,13 @@ class Walk(Generic[T]):
             return None
         if isinstance(style, ByPage):
             return Position(at - 1, rows - rows // at)
-        start = max(0, at - max(len(sheet.items), self._size or 1))
+        start = max(0, at - max(len(sheet.items), self.size or 1))
         return Position(start, start)
 
     def _request(self, position: Position) -> Request:
         pages, style, arguments = self._pages, self._pages.style, self._call.arguments
-        if pages.size and self._size and arguments.get(pages.size) is None:
-            arguments = arguments.put(pages.size, self._size)
+        if pages.size and self.size and arguments.get(pages.size) is None:
+            arguments = arguments.put(pages.size, self.size)
         if isinstance(style, (ByPage, ByOffset)):
             given = arguments.get(style.place)
             first = style.first if isinstance(style, ByPage) else 0
