@@ -17,7 +17,7 @@ from ..values import File
 from . import memory, sending
 from .failures import Statuses, Wording, Words, failure
 from .paging import Pages, Style
-from .reply import Reply, Response, Text, unreadable
+from .reply import Reply, Response, Text, unhurried, unreadable
 from .request import Arguments, Request, build
 from .styles import is_json
 
@@ -109,7 +109,8 @@ class Call(msgspec.Struct, Generic[T_co], frozen=True, kw_only=True):
         return self._body().__await__()
 
     async def _body(self) -> T_co:
-        return self.settle(await self.fetch(self.request())).body
+        response = await self.fetch(self.request())
+        return await unhurried(response, lambda: self.settle(response).body)
 
     async def fresh(self) -> Reply[T_co]:
         """Read again, whatever this tool call has read before."""

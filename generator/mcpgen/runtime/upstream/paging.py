@@ -13,7 +13,7 @@ from ..errors import ToolError
 from ..records import read_as
 from ..values import encode_json
 from .failures import Statuses, Words
-from .reply import Reply, unreadable
+from .reply import Reply, unhurried, unreadable
 from .request import Request
 from .styles import as_text, plain
 from .urls import origin, resolve
@@ -173,10 +173,12 @@ class Walk(Generic[T]):
         self._contents: set[bytes] = set()
 
     async def read(self, position: Position) -> Sheet[T]:
-        call = self._call
-        response = await call.fetch(self._request(position), fresh=self._fresh)
-        self.last = reply = Reply[Any](response, call.kind)
-        if call.failed(reply):
+        response = await self._call.fetch(self._request(position), fresh=self._fresh)
+        self.last = Reply(response, self._call.kind)
+        return await unhurried(response, lambda: self._sheet(self.last, position))
+
+    def _sheet(self, reply: Reply[Any], position: Position) -> Sheet[T]:
+        if self._call.failed(reply):
             return self._recovered(reply, position)
         items = self._pages.items(reply)
         if items:
@@ -249,8 +251,8 @@ class Walk(Generic[T]):
         return at
 
     def _refuse_repeat(self, reply: Reply[Any], items: Sequence[T]) -> None:
-        """Pages that agree in the fields in use are compared in all their fields."""
-        key = fingerprint(items)
+        """Pages whose ends agree in the fields in use are compared in full."""
+        key = fingerprint([len(items), items[0], items[-1]])
         if key not in self._alike:
             self._alike[key] = reply
             return

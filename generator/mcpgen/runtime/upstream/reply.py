@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import asyncio
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from email.message import Message
 from functools import cached_property
 from typing import Any, Generic, TypeVar, cast
@@ -16,6 +17,7 @@ from ..values import File
 from .bodies import BYTES
 from .styles import is_json
 
+T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 
 _PAGE = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head|body|h1|title)\b", re.I)
@@ -73,6 +75,11 @@ def unreadable(what: str) -> ToolError:
         f"The API sent {what}.",
         next="Tell the user that the API's answer could not be read. Do not guess what it said.",
     )
+
+
+async def unhurried(response: Response, work: Callable[[], T]) -> T:
+    """Work on a large reply goes to a thread, so that other callers get their turns."""
+    return work() if len(response.content) < 500_000 else await asyncio.to_thread(work)
 
 
 class Headers(Mapping[str, str]):

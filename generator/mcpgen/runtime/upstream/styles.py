@@ -117,6 +117,8 @@ def _repeated(name: str, value: Any, escape: Escape) -> list[tuple[str, str]]:
 
 
 def assignments(name: str, value: Any) -> list[str]:
+    if type(value) in (str, int):
+        return [f"{escape(name)}={escape(str(value))}"]
     return [f"{escape(key)}={text}" for key, text in pairs(name, value)]
 
 
