@@ -18,6 +18,7 @@ from .positions import Keys, locate
 
 MAX_BYTES = 64_000_000
 MAX_FILES = 10_000
+MAX_REFERENCES = 50
 _SUFFIXES = (".json", ".yaml", ".yml")
 _REMOTE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:/|urn:|//")
 
@@ -145,14 +146,13 @@ class Place:
 
     def followed(self) -> Place:
         """The end of the chain of `$ref`s that starts here."""
-        place, seen = self, {self}
-        while place.is_reference:
+        place = self
+        for _ in range(MAX_REFERENCES):
+            if not place.is_reference:
+                return place
             place = place.target()
-            if place in seen:
-                message = "this `$ref` leads back to itself"
-                raise self["$ref"].fault("spec-bad-ref", message, "point it at a definition")
-            seen.add(place)
-        return place
+        message = f"this `$ref` leads round in a loop, or through {MAX_REFERENCES} others"
+        raise self["$ref"].fault("spec-bad-ref", message, "point it at a definition")
 
     def target(self) -> Place:
         """What the `$ref` here names."""

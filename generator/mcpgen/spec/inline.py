@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 import re
 import warnings
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
@@ -17,6 +18,7 @@ from .validation import validated
 # Hosts refuse input schemas past 4 KB, and a tool has other inputs too.
 _BYTE_BUDGET = 3_000
 _MAX_LEVELS = 8
+_MAX_SCHEMAS = 5_000
 _NUMERIC = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
 _BOUNDS = {
     "string": ("minLength", "maxLength", "pattern"),
@@ -26,18 +28,33 @@ _BOUNDS = {
 }
 
 
+class _TooLarge(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class _Reach:
+    """How much further inlining may go."""
+
+    levels: int
+    # One item is taken for each schema that is written, so that the work is bounded too.
+    allowance: Iterator[int]
+    within: tuple[Hashable, ...] = ()
+
+
 def inlined(schema: Schema) -> dict[str, Any]:
     """As many levels as fit the budget, and always the first. Deeper objects are left open."""
-    kind = schema.kind
-    description = schema.description
+    kind, description = schema.kind, schema.description
     if kind in ("object", "array"):
         schema = schema.narrowed([shape for shape in schema.shapes if kind in shape.types])
-    best: dict[str, Any] = {}
+    best: dict[str, Any] = {} if kind == "any" else {"type": kind}
     for levels in range(1, _MAX_LEVELS + 1):
-        result = (
-            _of_kind(schema, kind, levels, ()) if kind != "any" else _any_of(schema, levels, ())
-        )
-        if best and (result == best or len(json.dumps(result, default=str)) > _BYTE_BUDGET):
+        reach = _Reach(levels, iter(range(_MAX_SCHEMAS if levels == 1 else _BYTE_BUDGET // 10)))
+        try:
+            result = _any_of(schema, reach) if kind == "any" else _of_kind(schema, kind, reach)
+        except _TooLarge:
+            break
+        if result == best or (levels > 1 and len(json.dumps(result, default=str)) > _BYTE_BUDGET):
             break
         best = result
     return _described(best, description)
@@ -47,14 +64,14 @@ def _described(result: dict[str, Any], description: str) -> dict[str, Any]:
     return result | {"description": first_sentence(description)} if description else result
 
 
-def _nested(schema: Schema, levels: int, within: tuple[Hashable, ...]) -> dict[str, Any]:
-    result = _any_of(schema, levels, within)
+def _nested(schema: Schema, reach: _Reach) -> dict[str, Any]:
+    result = _any_of(schema, reach)
     if result and schema.nullable:
         return {"anyOf": [*result.get("anyOf", [result]), {"type": "null"}]}
     return result
 
 
-def _any_of(schema: Schema, levels: int, within: tuple[Hashable, ...]) -> dict[str, Any]:
+def _any_of(schema: Schema, reach: _Reach) -> dict[str, Any]:
     if not all(shape.types - {"null"} for shape in schema.shapes):
         return {}
     is_one_enum = schema.enum and schema.kind not in ("any", "object", "array")
@@ -62,14 +79,14 @@ def _any_of(schema: Schema, levels: int, within: tuple[Hashable, ...]) -> dict[s
     for variant in [schema] if is_one_enum else schema.variants or [schema]:
         kinds = {kind for shape in variant.shapes for kind in shape.types} - {"null"}
         for kind in sorted(kinds - {"integer"} if "number" in kinds else kinds):
-            choice = _of_kind(variant, kind, levels, within)
+            choice = _of_kind(variant, kind, reach)
             choices[repr(choice)] = choice
     return {"anyOf": list(choices.values())} if len(choices) > 1 else choices.popitem()[1]
 
 
-def _of_kind(
-    schema: Schema, kind: str, levels: int, within: tuple[Hashable, ...]
-) -> dict[str, Any]:
+def _of_kind(schema: Schema, kind: str, reach: _Reach) -> dict[str, Any]:
+    if next(reach.allowance, None) is None:
+        raise _TooLarge
     result: dict[str, Any] = {"type": kind}
     if schema.enum:
         return result | {"enum": list(schema.enum)}
@@ -77,18 +94,18 @@ def _of_kind(
         result["format"] = schema.format
     first, *others = (_bounds(shape, kind) for shape in schema.shapes)
     result |= {key: v for key, v in first.items() if all(o.get(key) == v for o in others)}
-    is_cut = schema.identity in within or len(within) > 2 * _MAX_LEVELS
-    within = (*within, schema.identity)
+    is_cut = schema.identity in reach.within or len(reach.within) > 2 * _MAX_LEVELS
+    reach = replace(reach, within=(*reach.within, schema.identity))
     if kind == "array":
-        result["items"] = {} if is_cut else _nested(schema.items, levels, within)
-    elif kind == "object" and levels and not is_cut:
-        result |= _fields(schema, levels - 1, within)
+        result["items"] = {} if is_cut else _nested(schema.items, reach)
+    elif kind == "object" and reach.levels and not is_cut:
+        result |= _fields(schema, replace(reach, levels=reach.levels - 1))
     return result
 
 
-def _fields(schema: Schema, levels: int, within: tuple[Hashable, ...]) -> dict[str, Any]:
+def _fields(schema: Schema, reach: _Reach) -> dict[str, Any]:
     properties = {
-        name: _described(_nested(field, levels, within), field.description)
+        name: _described(_nested(field, reach), field.description)
         for name, field in schema.properties.items()
         if not field.read_only
     }
@@ -97,7 +114,7 @@ def _fields(schema: Schema, levels: int, within: tuple[Hashable, ...]) -> dict[s
     if required := [name for name in properties if name in schema.required]:
         result["required"] = required
     if schema.additional:
-        if values := _nested(schema.additional, levels, within):
+        if values := _nested(schema.additional, reach):
             result["additionalProperties"] = values
     elif all(shape.properties for shape in schema.shapes):
         result["additionalProperties"] = False

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from jsonpath import JSONPathEnvironment, JSONPathError
 
 from ..diagnostics import Span, UserError, error, nearest
 from .documents import Document, Place
-from .parsing import MAX_DEPTH, copied
+from .parsing import MAX_DEPTH, copied, levels
 
 MAX_ADDED_VALUES = 1_000_000
 _ACTION_KEYS = ("target", "update", "remove", "copy", "description")
@@ -39,9 +40,10 @@ def apply_overlay(path: Path, entry: Document, at: Span | None) -> None:
             if "copy" in action.value
             else action.value["update"]
         )
-        added += len(matches) * _size(value)
-        if added > MAX_ADDED_VALUES:
-            message = f"this overlay adds more than {MAX_ADDED_VALUES:,} values"
+        added += len(matches) * sum(map(len, levels(value)))
+        depth = max((len(match.parts) for match in matches), default=0) + len(list(levels(value)))
+        if added > MAX_ADDED_VALUES or depth > MAX_DEPTH:
+            message = f"this overlay passes {MAX_ADDED_VALUES:,} values or {MAX_DEPTH} levels"
             raise error("spec-limit", message, action.span, "use `$ref` for what is repeated")
         for match in matches:
             _update(action, match, copied(value))
@@ -82,7 +84,7 @@ def _matches(query: Place, document: Document) -> list[Any]:
         matches = list(
             path.finditer(document.data if isinstance(document.data, dict | list) else {})
         )
-    except (JSONPathError, RecursionError, ValueError, ArithmeticError) as fault:
+    except (JSONPathError, RecursionError, ValueError, ArithmeticError, re.error) as fault:
         problem = str(fault).partition("\n")[0]
         fix = "put odd names in brackets, as in $.paths['/orders'].get"
         raise _invalid(query, f"{query.label} is not valid JSONPath: {problem}", fix) from None
@@ -137,10 +139,3 @@ def _merge(target: dict[str, Any], update: dict[str, Any]) -> None:
             target[key].extend(value)
         else:
             target[key] = value
-
-
-def _size(value: Any) -> int:
-    children = (
-        value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    )
-    return 1 + sum(map(_size, children))

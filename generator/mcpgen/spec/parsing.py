@@ -5,7 +5,9 @@ from __future__ import annotations
 import gc
 import json
 import re
+from collections.abc import Iterator
 from decimal import Decimal, InvalidOperation
+from itertools import chain
 from typing import Any
 
 import yaml
@@ -43,17 +45,18 @@ def parse(source: Source) -> Any:
     finally:
         if collecting:
             gc.enable()
-    level: list[Any] = [[data]]
-    for _ in range(MAX_DEPTH + 1):
-        level = [
-            value
-            for container in level
-            for value in (container.values() if isinstance(container, dict) else container)
-            if isinstance(value, dict | list)
-        ]
-    if level:
+    if sum(1 for _ in levels(data)) > MAX_DEPTH:
         raise _too_deep(source, 0)
     return data
+
+
+def levels(value: Any) -> Iterator[list[Any]]:
+    """All the values at each depth, from the top."""
+    level = [value]
+    while level:
+        yield level
+        holders = (v.values() if type(v) is dict else v for v in level if type(v) in (dict, list))
+        level = list(chain.from_iterable(holders))
 
 
 def copied(value: Any) -> Any:

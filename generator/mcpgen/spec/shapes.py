@@ -113,7 +113,8 @@ class Shape:
     @cached_property
     def _common_values(self) -> list[Any] | None:
         stated = [part.enum for part in self.parts if part.enum]
-        return [v for v in stated[-1] if all(v in e for e in stated[:-1])] if stated else None
+        others = [set(map(repr, values)) for values in stated[:-1]]
+        return [v for v in stated[-1] if all(repr(v) in e for e in others)] if stated else None
 
     @property
     def _values(self) -> Sequence[Any] | None:
