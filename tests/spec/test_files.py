@@ -75,6 +75,18 @@ def test_unusable_text_is_refused(load, name, text, id):
     assert refusal(lambda: load(text, name=name)).id == id
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("a.yaml", "a:\n\tb: 1", "not tabs"),
+        ("a.yaml", "a:\xa01\nb: 2", "no-break"),
+        ("a.yaml", "```yaml\na: 1\n```", "Markdown fence"),
+    ],
+)
+def test_a_cause_that_is_hard_to_see_is_named(load, name, text, cause):
+    assert cause in refusal(lambda: load(text, name=name)).fix
+
+
 def test_a_huge_file_is_refused_unread(tmp_path):
     with (tmp_path / "a.json").open("wb") as file:
         file.truncate(65_000_000)

@@ -67,6 +67,7 @@ def test_an_enum_beside_a_union_narrows_it(schema):
         ({"type": ["integer", "null"]}, "integer"),
         ({"allOf": [{"type": "number"}, WHOLE]}, "integer"),
         ({"enum": ["a", None]}, "string"),
+        ({"type": "String"}, "string"),
         ({"description": "Anything."}, "any"),
         (True, "any"),
     ],

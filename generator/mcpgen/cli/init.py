@@ -120,7 +120,9 @@ def _write_new(folder: Path, texts: Mapping[str, str]) -> list[str]:
                 written.append(name)
     except OSError as fault:
         message = f"cannot write to {folder}: {fault.strerror}"
-        raise error("unwritable", message, None, "choose another folder with `--dir`") from None
+        raise error(
+            "unwritable-output", message, None, "choose another folder with `--dir`"
+        ) from None
     return written
 
 

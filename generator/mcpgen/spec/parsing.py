@@ -27,6 +27,13 @@ _NUMBER = re.compile(
     r"|[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]{1,9})?"
 )
 _ESCAPE = re.compile(r"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F]\w\w))")
+# Causes that cannot be seen, or that the parsers word badly, by the text up to the fault.
+_CAUSES = {
+    r"\t$": "indent with spaces, not tabs",
+    r":\xa0": "put an ordinary space after the colon, not a no-break one",
+    r"(?m)^`$": "remove the Markdown fence",
+    r",\s*[]}]$": "remove the comma before this",
+}
 _NO_KEY: Any = object()
 
 
@@ -178,7 +185,9 @@ def _with_merged_keys(mapping: dict[str, Any]) -> dict[str, Any]:
 def _unparsable(source: Source, position: int, language: str, problem: str) -> UserError:
     position = min(position, len(source.text))
     message = f"{source.path.name} is not valid {language}: {problem}"
-    fix = "mend the syntax here, or download the file again"
+    near = source.text[max(position - 200, 0) : position + 1].split("\n")[-2:]
+    causes = (fix for pattern, fix in _CAUSES.items() if re.search(pattern, "\n".join(near)))
+    fix = next(causes, "mend the syntax here, or download the file again")
     return error("spec-syntax", message, Span(source, position, position + 1), fix)
 
 

@@ -43,7 +43,7 @@ class Part:
 def read_part(place: Place) -> Part:
     if place.value is None or isinstance(place.value, bool):
         return Part(place)
-    written = place.get("type")
+    written = place.text("type").lower() or place.get("type")
     mended = {
         "type": "string" if written == "file" else _named_nulls(written) or None,
         "enum": [place.get("const")] if _has(place, "const") else place.get("enum") or None,

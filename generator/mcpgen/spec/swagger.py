@@ -29,7 +29,7 @@ def base_url(root: Place) -> str | None:
 def read_parameter(place: Place, location: str | None = None) -> Parameter:
     schema = place["schema"] if place.get("schema") and not place.get("type") else place
     parameter = named(place, schema, location)
-    if schema.get("type") != "array":
+    if schema.text("type").lower() != "array":
         return parameter
     written = place.text("collectionFormat") or "csv"
     if written not in _STYLES:
