@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecurityMiddleware, TransportSecuritySettings
+from opentelemetry import trace
 from starlette.applications import Starlette
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
@@ -44,6 +45,9 @@ def create_app(server: Server, port: int) -> ASGIApp:
             for manager in managers:
                 await stack.enter_async_context(manager.run())
             yield
+        # A worker ends without the exit handlers that would send its last spans.
+        if flush := getattr(trace.get_tracer_provider(), "force_flush", None):
+            flush()
 
     # Probes call a machine by its address, so the health check answers to any host name.
     routes += [Route("/health", _health), Mount("", _Guarded(pages, by_host))]
