@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from ..diagnostics import Diagnostics
-from ..render import as_json, in_order
+from ..render import as_json, counted, in_order
 from .common import ActionsArgument, compile_actions, print_diagnostics
 
 
@@ -16,13 +16,28 @@ def command(
     format: Annotated[Literal["text", "json"], typer.Option(help="How to print.")] = "text",
 ) -> None:
     """Report every error and design warning, and which requests the tools cover."""
+    from ..check.design import review
+    from ..surface import coverage
+
     diagnostics = Diagnostics()
+    program = None
     with diagnostics.recovering():
-        compile_actions(actions, diagnostics)
+        program = compile_actions(actions, diagnostics)
+    found = review(program, diagnostics).open if program else list(diagnostics)
+    requests = {}
+    if program:
+        requests = {state: list(ids) for state, ids in vars(coverage(program)).items()}
+
     if format == "json":
-        typer.echo(
-            json.dumps({"diagnostics": [as_json(d) for d in in_order(diagnostics)]}, indent=2)
-        )
+        listed = [as_json(diagnostic) for diagnostic in in_order(found)]
+        typer.echo(json.dumps({"diagnostics": listed, "requests": requests or None}, indent=2))
     else:
-        print_diagnostics(diagnostics)
-    raise typer.Exit(1 if diagnostics.error_count else 0)
+        print_diagnostics(found)
+    if program is None:
+        raise typer.Exit(1)
+    if format == "text":
+        tools = sum(len(action.tools) for action in program.actions)
+        typer.echo(f"No errors in {counted(tools, 'tool')}.")
+        if total := len(program.syntax.requests):
+            states = (f"{len(ids):,} {state.replace('_', ' ')}" for state, ids in requests.items())
+            typer.echo(f"{counted(total, 'request')}: {', '.join(states)}.")

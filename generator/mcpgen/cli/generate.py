@@ -8,7 +8,7 @@ import typer
 from .. import output
 from ..diagnostics import Diagnostics
 from ..render import counted, printable, shown_path
-from .common import ActionsArgument, compile_actions, print_diagnostics
+from .common import ActionsArgument, compile_actions
 
 
 def command(
@@ -22,11 +22,14 @@ def command(
     force: Annotated[bool, typer.Option("--force", help="Overwrite edited files.")] = False,
 ) -> None:
     """Compile actions.yaml to a Python project that serves its tools over MCP."""
+    from ..check.design import review
     from ..emit import generate
 
     diagnostics = Diagnostics()
-    files = generate(compile_actions(actions, diagnostics))
-    print_diagnostics(diagnostics)
+    program = compile_actions(actions, diagnostics)
+    if warnings := review(program, diagnostics).open:
+        typer.echo(f"`mcpgen check` has {counted(len(warnings), 'warning')}.", err=True)
+    files = generate(program)
     folder = out or (actions if actions.is_dir() else actions.parent) / "server"
     changes = output.compare(files, folder, force=force)
     name = shown_path(folder)

@@ -1,0 +1,119 @@
+"""The generated project's files that are not code: its packaging and its documents."""
+
+from __future__ import annotations
+
+import json
+import re
+import shlex
+from dataclasses import dataclass
+from typing import Any
+
+from .. import ir
+from ..render import printable
+from ..surface import coverage, summarise
+from ..templating import render
+
+# What each part of the runtime imports. Every server has the part "".
+_REQUIREMENTS = {
+    "": [
+        "anyio>=4.9,<5",
+        "httptools>=0.9,<1",
+        "httpx2>=2.18,<3",
+        "jsonschema-rs>=0.68,<1",
+        "mcp>=2.4.1,<3",
+        "msgspec>=0.23,<1",
+        "opentelemetry-api>=1.30,<2",
+        "pydantic>=2.12,<3",
+        "pyjwt[crypto]>=2.10,<3",
+        "starlette>=1,<2",
+        "tzdata>=2025.1",
+        "uvicorn>=0.40,<1",
+    ],
+    "approval": ["authlib>=1.10,<2", "jinja2>=3.1,<4"],
+    "cursors": ["cryptography>=42,<52"],
+    "store": ["platformdirs>=4.3,<5"],
+    "upstream": ["aiohttp>=3.14,<4", "yarl>=1.17,<2"],
+}
+
+
+@dataclass(frozen=True)
+class Variable:
+    name: str
+    about: str
+    required: bool = False
+    secret: bool = False
+
+
+def project_files(program: ir.Program, runtime_modules: frozenset[str]) -> dict[str, str]:
+    parts = {"", *(re.split(r"[./]", module)[0] for module in runtime_modules)}
+    variables = _variables(program, parts)
+    required = [variable for variable in variables if variable.required]
+    context = {
+        "program": program,
+        "parts": parts,
+        "requirements": sorted(line for part in parts for line in _REQUIREMENTS.get(part, ())),
+        "variables": variables,
+        "required": required,
+        "hosts": _hosts(program, required),
+        "summaries": [summarise(program, action) for action in program.actions],
+        "coverage": coverage(program),
+    }
+    names = ("pyproject.toml", "README.md", "TOOLS.md", ".env.example", ".gitignore")
+    return {name: render(f"project/{name.lstrip('.')}.j2", **context) for name in names}
+
+
+def _variables(program: ir.Program, parts: set[str]) -> list[Variable]:
+    """Their texts are ours alone, since they are written into comments."""
+    found = []
+    for api in program.apis:
+        prefix = re.sub("[^A-Z0-9]+", "_", api.name.upper())
+        secrets = [secret.variable for credential in api.auth for secret in credential.secrets]
+        found += [Variable(name, "A credential for the API.", True, True) for name in secrets]
+        if re.match("https?://", api.base_url or ""):
+            found.append(Variable(f"{prefix}_BASE_URL", "Another address for the API."))
+        else:
+            found.append(Variable(f"{prefix}_BASE_URL", "The API's address.", required=True))
+        found.append(Variable(f"{prefix}_CA_FILE", "A PEM file with a private CA for the API."))
+        if any(credential.kind in ("OAuth2", "Exchange") for credential in api.auth):
+            found.append(Variable(f"{prefix}_TOKEN_URL", "Another address for the token endpoint."))
+    found += [Variable(s.variable, "A setting.", s.field.required) for s in program.settings]
+    options = {
+        "ROLE": program.syntax.roles and "The caller's roles on stdio, with commas between.",
+        "PROFILE": "Serve only this profile's tools, such as read-only.",
+        "STORE": "store" in parts
+        and "An SQLite file or a postgresql:// URL for the server's state.",
+        "APPROVAL": "approval" in parts and "The ways to approve a plan: elicit,page,terminal.",
+    }
+    prefix = re.sub(r"\W", "_", program.name).upper()
+    found += [Variable(f"{prefix}_{name}", str(about)) for name, about in options.items() if about]
+    return list({variable.name: variable for variable in found}.values())
+
+
+def _hosts(program: ir.Program, required: list[Variable]) -> dict[str, str]:
+    """Each host's settings, in its own way of passing secrets without storing them."""
+    name = program.name
+    command = f"/path/to/server/.venv/bin/{name}"
+    arguments = [word for role in list(program.syntax.roles)[:1] for word in ("--role", role)]
+
+    def server(value: str, **more: str) -> dict[str, Any]:
+        env = {variable.name: value.replace("NAME", variable.name) for variable in required}
+        return {name: {**more, "command": command, "args": arguments, "env": env}}
+
+    prompts = [
+        {"type": "promptString", "id": v.name, "description": v.name, "password": v.secret}
+        for v in required
+    ]
+    settings = {
+        "claude_code": {"mcpServers": server("${NAME}")},
+        "claude_desktop": {"mcpServers": server("your NAME")},
+        "vs_code": {"inputs": prompts, "servers": server("${input:NAME}", type="stdio")},
+        "cursor": {"mcpServers": server("${env:NAME}")},
+    }
+    # These JSON texts and lists are TOML too.
+    codex = {"command": command, "args": arguments, "env_vars": [v.name for v in required]}
+    lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in codex.items()]
+    return {
+        **{host: json.dumps(value, indent=2) for host, value in settings.items()},
+        "codex": "\n".join([f"[mcp_servers.{json.dumps(name)}]", *lines]),
+        "arguments": "".join(f" {shlex.quote(printable(word))}" for word in arguments),
+    }

@@ -1,0 +1,36 @@
+"""One HTML page on which people can sign a server's tools off."""
+
+from __future__ import annotations
+
+from .. import ir
+from ..check.design import Review
+from ..surface import coverage, summarise
+from ..templating import render
+from .sizes import endpoint_sizes, tool_sizes
+from .stages import stages_of
+
+
+def page(program: ir.Program, review: Review) -> str:
+    per_endpoint = {api.name: endpoint_sizes(api.spec) for api in program.apis}
+    tools = {name: size for action in program.actions for name, size in tool_sizes(action).items()}
+    exposed = {
+        api.name: {endpoint.operation: endpoint.is_read for endpoint in api.endpoints}
+        for api in program.apis
+    }
+    used = [
+        per_endpoint[api].get(op.id, 0) for api, operations in exposed.items() for op in operations
+    ]
+    every = [size for sizes in per_endpoint.values() for size in sizes.values()]
+    return render(
+        "report.html.j2",
+        program=program,
+        summaries=[summarise(program, action) for action in program.actions],
+        stages={action: stages_of(action) for action in program.actions},
+        coverage=coverage(program),
+        review=review,
+        exposed=exposed,
+        tools=tools,
+        used=used,
+        every=every,
+        operation_count=sum(len(api.spec.index) for api in program.apis),
+    )
