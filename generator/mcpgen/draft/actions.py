@@ -25,7 +25,48 @@ _SEARCH = ("q", "query", "search", "keyword", "filter", "where")
 _RESERVED_INPUTS = ("cursor", "idempotency_key", "plan_id")
 # Names that an expression already has, or that would be confusing to give a step.
 _RESERVED_STEPS = frozenset(
-    ["input", "caller", "settings", "now", "body", "status", "headers", "links", "each", "reply", "current", "result", "len", "sum", "min", "max", "abs", "round", "sorted", "any", "all", "zip", "enumerate", "str", "int", "one", "first", "last", "unique", "flatten", "join", "count", "clip", "quote", "plain", "decimal", "date", "datetime", "duration", "total"]
+    [
+        "input",
+        "caller",
+        "settings",
+        "now",
+        "body",
+        "status",
+        "headers",
+        "links",
+        "each",
+        "reply",
+        "current",
+        "result",
+        "len",
+        "sum",
+        "min",
+        "max",
+        "abs",
+        "round",
+        "sorted",
+        "any",
+        "all",
+        "zip",
+        "enumerate",
+        "str",
+        "int",
+        "one",
+        "first",
+        "last",
+        "unique",
+        "flatten",
+        "join",
+        "count",
+        "clip",
+        "quote",
+        "plain",
+        "decimal",
+        "date",
+        "datetime",
+        "duration",
+        "total",
+    ]
 )
 
 

@@ -16,12 +16,58 @@ STOP_WORDS = frozenset(
 
 # Words that open a sentence without saying what it is for.
 OPENERS = frozenset(
-    ["please", "can", "could", "would", "you", "i", "we", "d", "need", "want", "like", "to", "hi", "hello", "hey", "just", "help", "me", "us", "lets", "let", "s"]
+    [
+        "please",
+        "can",
+        "could",
+        "would",
+        "you",
+        "i",
+        "we",
+        "d",
+        "need",
+        "want",
+        "like",
+        "to",
+        "hi",
+        "hello",
+        "hey",
+        "just",
+        "help",
+        "me",
+        "us",
+        "lets",
+        "let",
+        "s",
+    ]
 )
 QUESTIONS = frozenset(
-    ["what", "which", "who", "whose", "when", "where", "why", "how", "is", "are", "was", "were", "do", "does", "did", "has", "have", "any", "am", "will"]
+    [
+        "what",
+        "which",
+        "who",
+        "whose",
+        "when",
+        "where",
+        "why",
+        "how",
+        "is",
+        "are",
+        "was",
+        "were",
+        "do",
+        "does",
+        "did",
+        "has",
+        "have",
+        "any",
+        "am",
+        "will",
+    ]
 )
-BEFORE_OBJECTS = frozenset(["the", "a", "an", "this", "that", "it", "them", "to", "as", "up", "down"])
+BEFORE_OBJECTS = frozenset(
+    ["the", "a", "an", "this", "that", "it", "them", "to", "as", "up", "down"]
+)
 OF_MANY = frozenset(["which", "who", "many", "list", "all", "any", "anyone", "find"])
 
 # Verbs by what they do to a resource. Some may do several things.

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import heapq
 import re
+from bisect import insort
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from math import log
 
 from ..spec import OperationInfo, Spec
@@ -59,7 +60,10 @@ class Ranker:
             for term, found in self._postings.items()
         }
         self._ranked: dict[tuple[_Query, int], list[Match]] = {}
+        self._evidence = cache(self._find_evidence)
         self._theme = self._find_theme(requests)
+        for route, share in self._theme.items():
+            self._priors[route] *= 1 + 0.5 * share
 
     def _add(self, route: Route, arguments: list[str]) -> None:
         info = route.info
@@ -144,35 +148,46 @@ class Ranker:
         return self._ranked[key]
 
     def _rank(self, query: _Query, limit: int) -> list[Match]:
-        scores: dict[Route, float] = defaultdict(float)
-        named: set[Route] = set()
         spoken = {terms[0] for terms in query.terms}
+        theme = 1 if spoken & self._subjects else _THEME
+        scores = {route: share * theme for route, share in self._theme.items()}
+        named: list[set[Route]] = []
         for own, *synonyms in query.terms:
-            # A word that the API itself uses for a resource hardly means another.
-            trust = _SYNONYM / 2 if own in self._subjects else _SYNONYM
-            best: dict[Route, float] = {}
-            # An everyday verb, such as "move", seldom means the one operation that has its name.
-            literal = 0.6 if english.effects_of(own) and own not in self._subjects else 1
-            for term, share in ((own, literal), *((s, trust) for s in synonyms if s not in spoken)):
-                for route, weight in self._postings.get(term, {}).items():
-                    best[route] = max(best.get(route, 0), weight * share * self._rarity[term])
-                    if weight >= (_ARGUMENT if term == own else _SUBJECT):
-                        named.add(route)
-            for route, score in best.items():
-                scores[route] += score
-        for route, share in self._theme.items():
-            scores[route] += share * (1 if spoken & self._subjects else _THEME)
+            worths, telling = self._evidence(own, *(s for s in synonyms if s not in spoken))
+            named.append(telling)
+            for route, worth in worths.items():
+                scores[route] = scores.get(route, 0) + worth
+        scores = {route: score * self._priors[route] for route, score in scores.items()}
         mentioned = {term for terms in query.terms for term in terms}
-        for route in scores:
-            scores[route] *= self._fit(route, query, mentioned)
         by_theme = query.names_one and bool(query.effects)
-        return [
-            Match(route.info, scores[route], route in named or (by_theme and route in self._theme))
-            for route in heapq.nlargest(limit, scores, key=scores.__getitem__)
-        ]
+        best: list[Match] = []
+        for route in sorted(scores, key=scores.__getitem__, reverse=True):
+            if len(best) == limit and scores[route] <= best[-1].score:
+                break  # A fit is at most 1.
+            score = scores[route] * self._fit(route, query, mentioned)
+            if len(best) < limit or score > best[-1].score:
+                is_plausible = any(route in n for n in named) or (by_theme and route in self._theme)
+                insort(best, Match(route.info, score, is_plausible), key=lambda match: -match.score)
+                del best[limit:]
+        return best
+
+    def _find_evidence(self, own: str, *synonyms: str) -> tuple[dict[Route, float], set[Route]]:
+        """What one word says for each operation, and those that it is more than a stray word of."""
+        # A word that the API itself uses for a resource hardly means another.
+        trust = _SYNONYM / 2 if own in self._subjects else _SYNONYM
+        # An everyday verb, such as "move", seldom means the one operation that has its name.
+        literal = 0.6 if english.effects_of(own) and own not in self._subjects else 1
+        worths: dict[Route, float] = {}
+        telling = set()
+        for term, share in ((own, literal), *((synonym, trust) for synonym in synonyms)):
+            for route, weight in self._postings.get(term, {}).items():
+                worths[route] = max(worths.get(route, 0), weight * share * self._rarity[term])
+                if weight >= (_ARGUMENT if term == own else _SUBJECT):
+                    telling.add(route)
+        return worths, telling
 
     def _fit(self, route: Route, query: _Query, mentioned: set[str]) -> float:
-        fit = self._priors[route]
+        fit = 1.0
         for terms, strangeness in self._topics[route]:
             fit *= 1 - 0.4 * strangeness * len(terms - mentioned) / len(terms)
         if query.effects and route.effect not in query.effects:
@@ -183,7 +198,6 @@ class Ranker:
         ids = self._own_ids[route]
         if ids > 1 or (query.has_id and not ids and not query.wants_many):
             fit *= 0.7
-        fit *= 1 + 0.5 * self._theme.get(route, 0)
         if route.effect == "read" and query.names_one != query.wants_many:
             takes_id = route.names_one if query.wants_many else "{}" in route.pattern[-2:]
             fit *= 1 if takes_id == query.names_one else 0.7

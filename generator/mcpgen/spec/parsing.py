@@ -73,8 +73,9 @@ def copied(value: Any) -> Any:
 
 
 def _from_json(source: Source) -> Any:
-    # Half of a surrogate pair could not be written out again.
-    text = _ESCAPE.sub(lambda escape: "\\ufffd" if escape[1] else escape[0], source.text)
+    text = source.text
+    if any(_ESCAPE.findall(text)):  # Half of a surrogate pair could not be written out again.
+        text = _ESCAPE.sub(lambda escape: "\\ufffd" if escape[1] else escape[0], text)
     try:
         return json.loads(text, parse_float=Decimal, parse_constant=str, strict=False)
     except json.JSONDecodeError as fault:
