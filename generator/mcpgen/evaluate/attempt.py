@@ -10,7 +10,7 @@ from typing import Any
 
 from mcp.types import CallToolResult, TextContent
 
-from ..scenarios.harness import Rehearsal, ScenarioFailed
+from ..scenarios.harness.rehearsal import Rehearsal, ScenarioFailed
 from ..scenarios.model import Scenario
 
 _NUMBER = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?")

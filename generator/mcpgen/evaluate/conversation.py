@@ -11,7 +11,7 @@ from pydantic_ai.models import ModelRequestParameters, infer_model
 from pydantic_ai.tools import ToolDefinition
 
 from ..diagnostics import UserError, error
-from ..scenarios.harness import Rehearsal
+from ..scenarios.harness.rehearsal import Rehearsal
 from ..scenarios.model import Scenario
 from .attempt import Attempt, judge, shown_to_model
 

@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ..diagnostics import error
 from ..render import printable
 from ..scenarios.harness.matching import as_json
 from .attempt import Attempt
@@ -21,7 +22,7 @@ class Scores:
     """One design's attempts. Every design has one for each request, in the same order."""
 
     design: str
-    definition_bytes: int
+    definition_bytes: int = 0
     attempts: list[Attempt] = field(default_factory=list)
 
 
@@ -75,6 +76,22 @@ def table(designs: Sequence[Scores], *, with_tokens: bool) -> Iterator[str]:
             for column, (cell, width) in enumerate(zip(line, widths, strict=True))
         )
         yield printable("  ".join(padded).rstrip())
+
+
+def make_folder(folder: Path) -> None:
+    """Before any tokens are spent. It must be empty, so that two runs are never mixed."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        problem = "it is not empty" if any(folder.iterdir()) else None
+    except OSError as fault:
+        problem = fault.strerror
+    if problem:
+        raise error(
+            "unwritable-output",
+            f"cannot write to {folder}: {problem}",
+            None,
+            "choose another `--out`",
+        )
 
 
 def save_attempt(folder: Path, design: int, number: int, attempt: Attempt) -> None:

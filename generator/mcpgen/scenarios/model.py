@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from .harness import Rehearsal, Write
+from .harness import Write
+
+if TYPE_CHECKING:
+    from .harness.rehearsal import Rehearsal
 
 
 @dataclass(frozen=True)

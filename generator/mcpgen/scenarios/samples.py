@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from decimal import Decimal
 from random import Random
@@ -38,6 +38,10 @@ _BY_FORMAT: dict[str, Any] = {
 }
 _LONGEST_TEXT = 1000
 _MOST_ITEMS = 20
+_DEEPEST = 12
+
+# Chooses which properties to fill, for an object that is nested this deep.
+Fields = Callable[[Schema, int], Iterable[str]]
 
 
 def sample_argument(schema: Mapping[str, Any], name: str = "sample") -> Any:
@@ -65,21 +69,22 @@ def sample_argument(schema: Mapping[str, Any], name: str = "sample") -> Any:
 
 
 def sample_reply(
-    schema: Schema, fields: Callable[[Schema], Iterable[str]], depth: int, name: str = "sample"
+    schema: Schema, fields: Fields, name: str = "sample", trail: tuple[Hashable, ...] = ()
 ) -> Any:
-    """`fields` chooses the properties of each object, down to `depth` objects."""
+    """None where a schema that holds itself is cut off."""
+    if trail.count(schema.identity) > 1 or len(trail) > _DEEPEST:
+        return None
+    inside = (*trail, schema.identity)
     if schema.kind == "array":
-        item = sample_reply(schema.items, fields, depth, name)
+        item = sample_reply(schema.items, fields, name, inside)
         return [] if item is None else [item]
     if schema.kind != "object":
         return sample_argument(schema.json_schema(), name)
-    if depth == 0:
-        return None
     sample = {}
-    for key in fields(schema):
+    for key in fields(schema, len(trail)):
         # A fault in a part of the spec that no action reads is no error.
         with suppress(UserError):
-            if (value := sample_reply(schema.properties[key], fields, depth - 1, key)) is not None:
+            if (value := sample_reply(schema.properties[key], fields, key, inside)) is not None:
                 sample[key] = value
     return sample
 

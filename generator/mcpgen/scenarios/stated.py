@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
-from pathlib import Path
 from typing import Any
 
 from .. import nodes
-from ..diagnostics import Diagnostics, Source, error, nearest
-from ..spec import Schema
-from ..spec.documents import Document, Library
+from ..diagnostics import Diagnostics, error, nearest
 from .harness import Contains, Now
+from .views import ANYTHING, View
 
 _RELATIVE = re.compile(
     r"now|today|(?P<back>\d{1,4}) (?P<unit>minute|hour|day|week)s? ago"
@@ -30,25 +27,21 @@ _KINDS: dict[str, tuple[Any, str]] = {
 }
 
 
-def schema_of(json_schema: Mapping[str, Any]) -> Schema:
-    """A tool's own JSON Schema, in the form that the spec's have."""
-    source = Source(Path("tool"), "")
-    return Schema.at(Document(source, "tool", json_schema, Library(source.path)).root)
-
-
 @dataclass(frozen=True)
 class Reader:
     diagnostics: Diagnostics
+    # Fields that the spec lacks and the actions read, as in `order['x']`.
+    undeclared: frozenset[str] = frozenset()
     # In an `expect`, where `{contains: text}` can stand for a text.
     matching: bool = False
 
-    def value(self, node: nodes.Node, schema: Schema, name: str) -> Any:
+    def value(self, node: nodes.Node, schema: View, name: str) -> Any:
         """Faults are reported, and the rest of the value is still checked."""
         with self.diagnostics.recovering():
             return self._value(node, schema, name)
         return None
 
-    def _value(self, node: nodes.Node, schema: Schema, name: str) -> Any:
+    def _value(self, node: nodes.Node, schema: View, name: str) -> Any:
         kind = schema.kind
         if isinstance(node, nodes.Mapping):
             if self.matching and kind in ("string", "any") and list(node.entries) == ["contains"]:
@@ -74,15 +67,15 @@ class Reader:
         fix = "put it in quotes" if is_bare else f"write {_KINDS[kind][1]}"
         raise error("scenario-type", f"{name} must be {_KINDS[kind][1]}", node.span, fix)
 
-    def _field(self, key: nodes.Word, node: nodes.Node, schema: Schema, name: str) -> Any:
+    def _field(self, key: nodes.Word, node: nodes.Node, schema: View, name: str) -> Any:
         inner = schema.properties.get(key, schema.additional)
-        if inner is None and schema.properties:
+        if inner is None and schema.properties and key not in self.undeclared:
             message = f"{schema.name or name} has no field `{key}`"
             self.diagnostics.error(
                 "scenario-field", message, key.span, nearest(key, schema.properties)
             )
             return None
-        return self.value(node, inner or schema_of({}), f"`{key}`")
+        return self.value(node, inner or ANYTHING, f"`{key}`")
 
 
 def text_of(node: nodes.Node) -> str:
@@ -95,7 +88,7 @@ def text_of(node: nodes.Node) -> str:
     return str(node.value).lower() if isinstance(node.value, bool) else str(node.value)
 
 
-def _fits(value: object, schema: Schema) -> bool:
+def _fits(value: object, schema: View) -> bool:
     if schema.kind == "any":
         return True
     return isinstance(value, _KINDS[schema.kind][0]) and isinstance(value, bool) == (
@@ -103,7 +96,7 @@ def _fits(value: object, schema: Schema) -> bool:
     )
 
 
-def _scalar(node: nodes.Scalar, schema: Schema, name: str) -> Any:
+def _scalar(node: nodes.Scalar, schema: View, name: str) -> Any:
     value = nodes.plain(node)
     if schema.enum and value not in schema.enum:
         raise error(
@@ -123,7 +116,7 @@ def _scalar(node: nodes.Scalar, schema: Schema, name: str) -> Any:
     return value
 
 
-def _is_time(schema: Schema) -> bool:
+def _is_time(schema: View) -> bool:
     return schema.kind == "string" and schema.format in ("date", "date-time")
 
 
@@ -131,7 +124,7 @@ def _is_relative(node: nodes.Scalar) -> bool:
     return isinstance(node.value, str) and bool(_RELATIVE.fullmatch(node.value))
 
 
-def _relative(text: Any, schema: Schema) -> Now:
+def _relative(text: Any, schema: View) -> Now:
     found = _RELATIVE.fullmatch(text)
     assert found is not None
     count = int(found["ahead"] or 0) - int(found["back"] or 0)

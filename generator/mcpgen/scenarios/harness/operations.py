@@ -1,4 +1,4 @@
-"""An operation as the stand-in knows it, and the replies that it makes for one."""
+"""The operations that the stand-in knows, and the replies that it makes for them."""
 
 from __future__ import annotations
 
@@ -51,15 +51,35 @@ class Operation:
         if listing is None:
             return _filled(stated, self.sample), {}
         if isinstance(stated, list):
-            stated = _with(None, listing.items, stated)
+            stated = with_value(None, listing.items, stated)
         body = _filled(stated, self.sample)
-        items = _at(body, listing.items)
+        items = value_at(body, listing.items)
         if sliced or not isinstance(items, list):
             return body, {}
-        if listing.total and _at(stated, listing.total) is None:
-            body = _with(body, listing.total, len(items))
+        if listing.total and value_at(stated, listing.total) is None:
+            body = with_value(body, listing.total, len(items))
         headers = {listing.total_header: str(len(items))} if listing.total_header else {}
-        return _with(body, listing.items, listing.page_of(items, request)), headers
+        return with_value(body, listing.items, listing.page_of(items, request)), headers
+
+
+@dataclass(frozen=True)
+class Write:
+    operation: str
+    arguments: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Stage:
+    """What the server needs in order to start, and the operations that it calls."""
+
+    # Of the server's own environment variables.
+    prefix: str
+    # Each API's name, with the prefix of its variables.
+    apis: dict[str, str]
+    operations: list[Operation]
+    # Roles, settings and made-up credentials.
+    env: dict[str, str] = field(default_factory=dict)
+    timezone: str = "UTC"
 
 
 def _filled(stated: Any, sample: Any) -> Any:
@@ -70,14 +90,14 @@ def _filled(stated: Any, sample: Any) -> Any:
     return stated
 
 
-def _at(value: Any, path: list[str]) -> Any:
+def value_at(value: Any, path: list[str]) -> Any:
     for key in path:
         value = value.get(key) if isinstance(value, dict) else None
     return value
 
 
-def _with(value: Any, path: list[str], inner: Any) -> Any:
+def with_value(value: Any, path: list[str], inner: Any) -> Any:
     if not path:
         return inner
     fields = value if isinstance(value, dict) else {}
-    return fields | {path[0]: _with(fields.get(path[0]), path[1:], inner)}
+    return fields | {path[0]: with_value(fields.get(path[0]), path[1:], inner)}

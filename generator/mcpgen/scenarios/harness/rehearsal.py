@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,7 +14,7 @@ from anyio.from_thread import start_blocking_portal
 from mcp.types import CallToolResult
 
 from .matching import ABSENT, Contains, differences, settled
-from .operations import Operation
+from .operations import Stage, Write
 from .requests import Request
 from .session import Session, connect
 from .stand_in import TOKEN_PATH, Given, StandIn
@@ -28,50 +27,31 @@ class ScenarioFailed(AssertionError):
     pass
 
 
-@dataclass(frozen=True)
-class Write:
-    operation: str
-    arguments: dict[str, Any] = field(default_factory=dict)
+@contextmanager
+def rehearse(
+    stage: Stage, package: Path, approve: Callable[[str], bool] = lambda plan: True
+) -> Iterator[Rehearsal]:
+    stand_in = StandIn(stage.operations)
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(TemporaryDirectory()))
+        portal = stack.enter_context(start_blocking_portal())
+        url = stack.enter_context(portal.wrap_async_context_manager(stand_in.serving()))
+        env = stage.env | {f"{stage.prefix}_APPROVAL": "elicit"}
+        for name, prefix in stage.apis.items():
+            env |= {
+                f"{prefix}_BASE_URL": f"{url}/{name}",
+                f"{prefix}_TOKEN_URL": url + TOKEN_PATH,
+            }
+        process = stack.enter_context(ExitStack())
 
+        def restart() -> Session:
+            process.close()
+            store = Path(process.enter_context(TemporaryDirectory()), "store.sqlite3")
+            fresh = env | {f"{stage.prefix}_STORE": str(store)}
+            return process.enter_context(connect(package, fresh, log=log, approve=approve))
 
-@dataclass(frozen=True)
-class Stage:
-    """What the server needs in order to start, and the operations that it calls."""
-
-    # Of the server's own environment variables.
-    prefix: str
-    # Each API's name, with the prefix of its variables.
-    apis: dict[str, str]
-    operations: list[Operation]
-    # Roles, settings and made-up credentials.
-    env: dict[str, str] = field(default_factory=dict)
-    timezone: str = "UTC"
-
-    @contextmanager
-    def open(
-        self, package: Path, approve: Callable[[str], bool] = lambda plan: True
-    ) -> Iterator[Rehearsal]:
-        stand_in = StandIn(self.operations)
-        with ExitStack() as stack:
-            folder = Path(stack.enter_context(TemporaryDirectory()))
-            portal = stack.enter_context(start_blocking_portal())
-            url = stack.enter_context(portal.wrap_async_context_manager(stand_in.serving()))
-            env = self.env | {f"{self.prefix}_APPROVAL": "elicit"}
-            for name, prefix in self.apis.items():
-                env |= {
-                    f"{prefix}_BASE_URL": f"{url}/{name}",
-                    f"{prefix}_TOKEN_URL": url + TOKEN_PATH,
-                }
-            process = stack.enter_context(ExitStack())
-
-            def restart() -> Session:
-                process.close()
-                store = Path(process.enter_context(TemporaryDirectory()), "store.sqlite3")
-                fresh = env | {f"{self.prefix}_STORE": str(store)}
-                return process.enter_context(connect(package, fresh, log=log, approve=approve))
-
-            log = folder / "server.log"
-            yield Rehearsal(stand_in, restart, log, ZoneInfo(self.timezone))
+        log = folder / "server.log"
+        yield Rehearsal(stand_in, restart, log, ZoneInfo(stage.timezone))
 
 
 class Rehearsal:

@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
-from decimal import Decimal
 from typing import Any
-
-from aiohttp import web
 
 from .matching import ABSENT, differences, same_text
 
@@ -29,27 +25,9 @@ class Request:
     def add(self, place: str, text: str) -> None:
         self.texts.setdefault(_LIST_INDEX.sub("", place), []).append(text)
 
-    async def read_body(self, sent: web.BaseRequest) -> None:
-        if sent.content_type in ("application/x-www-form-urlencoded", "multipart/form-data"):
-            for name, part in (await sent.post()).items():
-                content = part.file.read() if isinstance(part, web.FileField) else part
-                text = content if isinstance(content, str) else content.decode(errors="replace")
-                self.add(f"body.{name}", text)
-        elif content := await sent.read():
-            try:
-                body = (
-                    json.loads(content, parse_float=Decimal)
-                    if "json" in sent.content_type
-                    else ABSENT
-                )
-            except ValueError:
-                body = ABSENT
-            if body is ABSENT:
-                self.add("body", content.decode(errors="replace"))
-            elif isinstance(body, dict):
-                self.values = {f"body.{name}": value for name, value in body.items()}
-            else:
-                self.values = {"body": body}
+    def add_json(self, body: Any) -> None:
+        is_object = isinstance(body, dict)
+        self.values = {f"body.{k}": v for k, v in body.items()} if is_object else {"body": body}
 
     def number(self, place: str | None, otherwise: int) -> int:
         if place is None:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import json
 import re
 import socket
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from decimal import Decimal
 from typing import Any
 from urllib.parse import unquote
 
@@ -129,5 +131,19 @@ async def _read(sent: web.BaseRequest, operation: Operation, holes: Sequence[str
         value = (sent.headers if location == "header" else sent.cookies).get(name)
         if value is not None:
             request.add(place, value)
-    await request.read_body(sent)
+    await _read_body(sent, request)
     return request
+
+
+async def _read_body(sent: web.BaseRequest, request: Request) -> None:
+    if sent.content_type in ("application/x-www-form-urlencoded", "multipart/form-data"):
+        for name, part in (await sent.post()).items():
+            content = part.file.read() if isinstance(part, web.FileField) else part
+            text = content if isinstance(content, str) else content.decode(errors="replace")
+            request.add(f"body.{name}", text)
+    elif content := await sent.read():
+        if "json" in sent.content_type or sent.content_type.endswith("yaml"):
+            with suppress(ValueError):
+                request.add_json(json.loads(content, parse_float=Decimal))
+                return
+        request.add("body", content.decode(errors="replace"))

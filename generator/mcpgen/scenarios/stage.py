@@ -1,0 +1,108 @@
+"""Describes a program to the harness: its operations, and an environment in which it starts."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator
+from datetime import UTC, datetime
+
+from .. import ir
+from ..spec import is_json
+from .harness import Operation, Stage
+from .harness.matching import as_json, settled
+from .replies import listing_of, sample_for
+from .samples import sample_argument
+
+_KEY_PLACES = {"HeaderKey": "header", "QueryKey": "query", "CookieKey": "cookie"}
+_SOME_DAY = datetime(2026, 1, 1, tzinfo=UTC)
+
+
+def operation_names(program: ir.Program) -> dict[tuple[str, str], str]:
+    """By API and operation id: the id alone, unless two APIs share it."""
+    used = dict.fromkeys((e.api, e.operation.id) for api in program.apis for e in api.endpoints)
+    uses = Counter(id for _, id in used)
+    return {(api, id): id if uses[id] == 1 else f"{api}.{id}" for api, id in used}
+
+
+def endpoints_of(api: ir.Api) -> dict[str, ir.Endpoint]:
+    """One for each operation id. Of several, a paged one says the most."""
+    return {e.operation.id: e for e in sorted(api.endpoints, key=lambda e: e.paging is not None)}
+
+
+def env_prefix(name: str) -> str:
+    return re.sub("[^A-Z0-9]+", "_", name.upper())
+
+
+def needs_sign_in(program: ir.Program) -> bool:
+    return any(credential.kind == "Exchange" for api in program.apis for credential in api.auth)
+
+
+def stage_for(program: ir.Program, *, whole: bool = False) -> Stage:
+    """With `whole`, sample replies also have the fields that no action reads."""
+    zone = program.syntax.server.timezone
+    return Stage(
+        prefix=env_prefix(program.name),
+        apis={api.name: env_prefix(api.name) for api in program.apis},
+        operations=list(_operations(program, whole)),
+        env=dict(_environment(program)),
+        timezone=str(zone or "UTC"),
+    )
+
+
+def _environment(program: ir.Program) -> Iterator[tuple[str, str]]:
+    if program.syntax.roles:
+        yield f"{env_prefix(program.name)}_ROLE", ",".join(program.syntax.roles)
+    for credential in (credential for api in program.apis for credential in api.auth):
+        yield from ((secret.variable, "stand-in-secret") for secret in credential.secrets)
+    for setting in program.settings:
+        if setting.field.required:
+            value = settled(sample_argument(setting.field.schema, setting.field.name), _SOME_DAY)
+            yield setting.variable, value if isinstance(value, str) else as_json(value)
+
+
+def _operations(program: ir.Program, whole: bool) -> Iterator[Operation]:
+    names = operation_names(program)
+    read: dict[tuple[str, str], dict[Hashable, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for action in program.actions:
+        for endpoint in (*action.reads, *action.writes):
+            for record, field in action.fields_read:
+                read[endpoint.api, endpoint.operation.id][record.schema.identity].add(field.key)
+    for api in program.apis:
+        carried = _carried_by_every_call(api)
+        for id, endpoint in endpoints_of(api).items():
+            operation = endpoint.operation
+            places = [f"{p.location}.{p.name}" for p in operation.parameters]
+            implied = [*endpoint.defaults, *filter(None, [endpoint.idempotency])]
+            in_query = [place for place in carried if place.startswith("query.")]
+            yield Operation(
+                name=names[api.name, id],
+                api=api.name,
+                method=operation.method,
+                path=operation.path,
+                sample=sample_for(api, endpoint, read[api.name, id], whole=whole),
+                media_type=_media_type(endpoint),
+                listing=listing_of(endpoint),
+                writes=not endpoint.is_read,
+                declared=[
+                    place
+                    for place in places
+                    if place.startswith(("header.", "cookie."))
+                    and place.lower() not in map(str.lower, carried)
+                ],
+                implied=[] if endpoint.is_read else [*map(str, implied), *in_query],
+            )
+
+
+def _carried_by_every_call(api: ir.Api) -> list[str]:
+    keys = [f"{_KEY_PLACES[c.kind]}.{c.arguments[0]}" for c in api.auth if c.kind in _KEY_PLACES]
+    idempotency = api.syntax.idempotency
+    return keys + ([f"header.{idempotency.header}"] if idempotency and idempotency.header else [])
+
+
+def _media_type(endpoint: ir.Endpoint) -> str | None:
+    reply = endpoint.operation.reply
+    if reply.kind in ("json", "none"):
+        return "application/json" if reply.kind == "json" else None
+    fallback = "text/plain" if reply.kind == "text" else "application/octet-stream"
+    return next((m for m in reply.media_types if "*" not in m and not is_json(m)), fallback)
