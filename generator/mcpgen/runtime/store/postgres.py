@@ -31,6 +31,7 @@ class Postgres(Database):
                 url,
                 autocommit=True,
                 prepare_threshold=None,
+                client_encoding="utf8",
                 connect_timeout=WAIT_SECONDS,
                 tcp_user_timeout=2000 * WAIT_SECONDS,
                 keepalives_idle=WAIT_SECONDS,
