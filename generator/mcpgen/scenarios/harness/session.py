@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -33,9 +34,14 @@ class Session:
 
     def call(self, tool: str, arguments: Mapping[str, Any]) -> CallToolResult:
         """The client also checks a result against the tool's output schema."""
-        plain = json.loads(as_json(arguments))
+        plain = json.loads(as_json(arguments), parse_float=_number)
         result: CallToolResult = self.portal.call(self.client.call_tool, tool, plain)
         return result
+
+
+def _number(text: str) -> float | str:
+    """The client sends floats. The server takes a number that a float would round as text."""
+    return float(text) if Decimal(repr(float(text))) == Decimal(text) else text
 
 
 @contextmanager
