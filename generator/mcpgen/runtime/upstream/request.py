@@ -43,7 +43,10 @@ class Arguments(msgspec.Struct, frozen=True):
             for key in name.split("."):
                 value = value.get(key) if isinstance(value, dict) else None
             return value
-        value = getattr(self, location).get(name)
+        given = getattr(self, location)
+        if location == "header":
+            given, name = {key.lower(): value for key, value in given.items()}, name.lower()
+        value = given.get(name)
         return value.value if isinstance(value, Styled) else value
 
     def put(self, place: str, value: Any) -> Arguments:
