@@ -117,7 +117,7 @@ async def seek_approval(
             return decisions.approve(db, plan.id, person, "elicit")
         return decisions.decline(db, plan.id, person)
 
-    current = await current_store().write(record)
+    current = await current_store().write(record, durable=False)
     if not current.waiting or (answer is not False and is_approved(current, server)):
         return current
     # A first "no" may well be the person's own, so it does not open their browser.
@@ -150,6 +150,6 @@ async def _other_ways(
         elif await APPROVAL.open_page(ctx, plan):
             ways.append("approve it on the page that has opened in their browser")
     if "terminal" in routes:
-        command = f"run `{current_store().command('approve', plan.id)}` in a terminal"
+        command = f"run `{plan.command('approve')}` in a terminal"
         ways.append(f"have the server's operator {command}" if _signs_in(server) else command)
     return ways

@@ -42,7 +42,8 @@ class SignedInPage(Page):
         self._client_id = server.option(CLIENT_ID) or ""
         self._client_secret = server.option(CLIENT_SECRET)
         self._scopes = ["openid", "profile", *server.option(SCOPES)]
-        self._resource = server.option(AUDIENCE) or f"{self.origin}/mcp"
+        self._resource = f"{self.origin}/mcp"
+        self._audience = server.option(AUDIENCE) or self._resource
 
     def _client(self) -> AsyncOAuth2Client:
         return AsyncOAuth2Client(
@@ -102,7 +103,7 @@ class SignedInPage(Page):
             raise ValueError("the ID token is for another sign-in")
         # An ID token's subject can differ from client to client. The access token names the
         # person as /mcp does, so a requester cannot come back as someone else.
-        access = await self._provider.claims(tokens["access_token"], self._resource)
+        access = await self._provider.claims(tokens["access_token"], self._audience)
         caller = replace(self._provider.caller(access), claims={})
         return Visitor(caller, display_name(identity, caller.id))
 

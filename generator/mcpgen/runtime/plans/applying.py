@@ -68,11 +68,15 @@ class Apply:
                     return self.plan
             except state.Superseded:
                 continue
+            except StoreError:
+                if self.plan.state != "started":
+                    raise
+                break
             finally:
                 renewing.cancel()
                 if leases.taken:
                     with suppress(StoreError):
-                        await current_store().write(leases.release)
+                        await current_store().write(leases.release, durable=False)
             if time.monotonic() > give_up:
                 break
             await asyncio.sleep(pause)
@@ -95,7 +99,7 @@ class Apply:
                 return run, []
             return run, notes(db, plan.proposal, locked=True, told=self.action.has_plan_tool)
 
-        if (turn := await current_store().write(look)) is None:
+        if (turn := await current_store().write(look, durable=False)) is None:
             return not self.plan.live
         run, news = turn
         try:

@@ -95,16 +95,23 @@ async def _plans(arguments: Namespace) -> None:
         _show(plan)
         _show_journal(plan, await current_store().read(lambda db: Journal.read(db, plan.id)))
         return
-    plans = await current_store().read(state.every if arguments.all else state.unfinished)
-    for plan in sorted(plans, key=lambda plan: plan.created_at):
-        proposal = plan.proposal
-        what = proposal.summary or f"{proposal.tool}: {', '.join(proposal.subjects)}"
-        who, when = inert(proposal.requester.id), timestamp(plan.created_at)
-        print(f"{plan.id}  {when}  {plan.status:17}  {who}  {inert(what)}")
-    if not plans:
-        print(
-            "There are no plans." if arguments.all else "No plan is open; --all lists the others."
-        )
+    listed: list[tuple[float, str]] = []
+    if arguments.all:
+        last = ""
+        while batch := await current_store().read(partial(state.batch, after=last)):
+            listed += map(_listed, batch)
+            last = batch[-1].id
+    else:
+        listed += map(_listed, await current_store().read(state.unfinished))
+    none = "There are no plans." if arguments.all else "No plan is open; --all lists the others."
+    print("\n".join(line for _, line in sorted(listed)) or none)
+
+
+def _listed(plan: StoredPlan) -> tuple[float, str]:
+    proposal = plan.proposal
+    what = proposal.summary or f"{proposal.tool}: {', '.join(proposal.subjects)}"
+    who, when = inert(proposal.requester.id), timestamp(plan.created_at)
+    return plan.created_at, f"{plan.id}  {when}  {plan.status:17}  {who}  {inert(what)}"
 
 
 async def _approve(arguments: Namespace) -> None:

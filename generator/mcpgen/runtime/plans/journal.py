@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import msgspec
 
-from ..store import Database, current_store
+from ..store import Database
 from . import state
 from .model import Event, Failure, StoredPlan
 
@@ -114,12 +114,12 @@ class Journal:
         request = plan.request_of(name)
         check = (
             f"Do not repeat the change. Ask the user to check {', '.join(plan.proposal.subjects)}, "
-            f"and to record what they find with `{current_store().command('resolve', plan.id)}`."
+            f"and to record what they find with `{plan.command('resolve')}`."
         )
         return Failure(
             cause.code or "OUTCOME_UNKNOWN",
             f"{_sentence(cause.message)} It is not known whether {request['operation']} took "
-            f"effect, so nothing was undone for it. {ledger}",
+            f"effect. {ledger}",
             f"{cause.next} {check}" if cause.next else check,
         )
 

@@ -47,7 +47,7 @@ class Leases:
         while True:
             await asyncio.sleep(self.seconds / 4)
             with suppress(StoreError):
-                await current_store().write(self.renew)
+                await current_store().write(self.renew, durable=False)
 
 
 def is_held(db: Database, name: str) -> bool:

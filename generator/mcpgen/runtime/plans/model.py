@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -15,6 +16,7 @@ from msgspec import Struct
 from ..clock import iso
 from ..context import Caller
 from ..errors import ToolError
+from ..store import current_store
 from ..values import File
 
 PLAN_ID = re.compile(r"pl_[0-9a-f]{20}")
@@ -45,6 +47,7 @@ class Proposal(Struct, frozen=True, kw_only=True):
 
     requester: Person
     requester_name: str
+    server: str
     # The tool that applies it.
     tool: str
     # Digests: of the caller and upstream; the compiled action; what was asked; what is written.
@@ -150,6 +153,9 @@ class StoredPlan:
 
     def having(self, **progress: Any) -> Self:
         return replace(self, progress=msgspec.structs.replace(self.progress, **progress))
+
+    def command(self, name: str) -> str:
+        return shlex.join([self.proposal.server, name, self.id, *current_store().flags])
 
     def request_of(self, step: str) -> dict[str, Any]:
         write = self.proposal.writes[int(step.split()[0]) - 1]

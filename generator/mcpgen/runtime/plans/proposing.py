@@ -51,6 +51,7 @@ class Action:
         return plan, Proposal(
             requester=Person.of(ctx.caller),
             requester_name=display_name(ctx.caller.claims, ctx.caller.id),
+            server=current_store().server,
             tool=self.apply_tool,
             scope=ctx.scope,
             fingerprint=self.fingerprint,
@@ -96,7 +97,7 @@ def notes(db: Database, proposal: Proposal, *, locked: bool, told: bool) -> list
                     "OUTCOME_UNKNOWN",
                     f"{doubt} Nothing was changed now.",
                     next=f"Ask the user to check {subject}, and to record what they find with "
-                    f"`{current_store().command('resolve', other.id)}`.",
+                    f"`{other.command('resolve')}`.",
                 )
     if told and (applied := state.last_applied(db, proposal)):
         found[""] = f"The same change was already applied at {timestamp(applied)}; this repeats it."

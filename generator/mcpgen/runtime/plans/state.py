@@ -29,10 +29,14 @@ class Superseded(Exception):
 
 
 def select(db: Database, condition: str, *values: object) -> list[StoredPlan]:
+    """Several servers may share a store, and each sees its own plans."""
+    return _select(db, f"server = ? AND {condition}", current_store().server, *values)
+
+
+def _select(db: Database, condition: str, *values: object) -> list[StoredPlan]:
     rows = db.rows(
         "SELECT id, proposal, created_at, expires_at, state, revision, progress, changed_at "
-        f"FROM plans WHERE server = ? AND {condition}",
-        current_store().server,
+        f"FROM plans WHERE {condition}",
         *values,
     )
     return [
@@ -57,8 +61,8 @@ def waiting(db: Database, awaits: str) -> list[StoredPlan]:
     return select(db, "state = 'pending' AND expires_at > ? AND awaits = ?", db.now, awaits)
 
 
-def every(db: Database) -> list[StoredPlan]:
-    return select(db, "TRUE")
+def batch(db: Database, after: str) -> list[StoredPlan]:
+    return select(db, "id > ? ORDER BY id LIMIT 1000", after)
 
 
 def unfinished(db: Database) -> list[StoredPlan]:
@@ -67,8 +71,8 @@ def unfinished(db: Database) -> list[StoredPlan]:
 
 
 def unsettled(db: Database, lock: str) -> list[StoredPlan]:
-    """The plans on a subject that are part-way, or that ended with an unknown outcome."""
-    return select(db, "id IN (SELECT plan_id FROM open_subjects WHERE subject = ?)", lock)
+    """Any server's plans on a subject that are part-way, or ended with an unknown outcome."""
+    return _select(db, "id IN (SELECT plan_id FROM open_subjects WHERE subject = ?)", lock)
 
 
 def last_applied(db: Database, proposal: Proposal) -> float | None:
@@ -91,7 +95,7 @@ def insert(db: Database, proposal: Proposal, lifetime: float) -> StoredPlan:
     plan = StoredPlan(id, proposal, db.now, expires, "pending", "", Progress(), None, db.now)
     db.change(
         "INSERT INTO plans VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'pending', '', ?, NULL, ?, NULL)",
-        *(id, current_store().server, proposal.request, proposal.change, proposal.awaits),
+        *(id, proposal.server, proposal.request, proposal.change, proposal.awaits),
         *(
             encode_json(proposal),
             db.now,

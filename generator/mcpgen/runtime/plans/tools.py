@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any, Generic, Unpack
 
 import msgspec
@@ -98,30 +98,37 @@ class _PlanTool(Tool[InputT]):
 
     async def _store(self, ctx: Context, proposal: Proposal) -> StoredPlan:
         """The same change, while it is pending, is the same plan."""
-        alike = [proposal]
-        earlier = await current_store().read(lambda db: state.latest(db, proposal.request))
-        if earlier and earlier.waiting and any(differences(earlier.proposal, proposal)):
-            # It may differ only in the time at which it was worked out.
-            then = replace(ctx, now=earlier.proposal.now, reads={}, warnings=[])
-            import_reads(then, export_reads(ctx))
-            with suppress(ToolError, AlreadyDone):
-                again = self.action.work_out(then, proposal.input, proposal.request, None)
-                alike.append((await again)[1])
 
-        def find_or_insert(db: Database) -> StoredPlan:
-            noted = notes(db, proposal, locked=False, told=True)
-            twin = state.latest(db, proposal.request)
-            if (
-                twin
-                and twin.waiting
-                and (twin.proposal.notes, twin.proposal.routes) == (noted, proposal.routes)
-                and any(not any(differences(twin.proposal, each)) for each in alike)
-            ):
-                return twin
-            lifetime = state.DAY if proposal.approver else self.expires or _LIFETIME
-            return state.insert(db, msgspec.structs.replace(proposal, notes=noted), lifetime)
+        def find_or_insert(db: Database, *, twins: bool) -> StoredPlan:
+            noted = msgspec.structs.replace(
+                proposal, notes=notes(db, proposal, locked=False, told=True)
+            )
+            twin = state.latest(db, proposal.request) if twins else None
+            if twin and twin.waiting:
+                old = twin.proposal
+                if (old.notes, old.routes) == (noted.notes, noted.routes):
+                    return twin
+            return state.insert(
+                db, noted, state.DAY if noted.approver else self.expires or _LIFETIME
+            )
 
-        return await current_store().write(find_or_insert)
+        write = partial(current_store().write, durable=False)
+        plan = await write(partial(find_or_insert, twins=True))
+        if await self._is_same(ctx, plan.proposal, proposal):
+            return plan
+        return await write(partial(find_or_insert, twins=False))
+
+    async def _is_same(self, ctx: Context, old: Proposal, new: Proposal) -> bool:
+        """Apart from the time at which each was worked out."""
+        if not any(differences(old, new)):
+            return True
+        then = replace(ctx, now=old.now, reads={}, warnings=[])
+        import_reads(then, export_reads(ctx))
+        try:
+            _, new = await self.action.work_out(then, new.input, new.request, new.routes)
+        except (ToolError, AlreadyDone):
+            return False
+        return not any(differences(old, new))
 
 
 class _PlanId(ToolInput):
@@ -229,7 +236,7 @@ class WriteTool(_Writing[InputT], Generic[InputT, ResultT]):
             if plan := await current_store().read(earlier):
                 return plan
             raise
-        return await current_store().write(lambda db: earlier(db) or insert(db))
+        return await current_store().write(lambda db: earlier(db) or insert(db), durable=False)
 
 
 def _stands(plan: StoredPlan, key: str | None) -> bool:

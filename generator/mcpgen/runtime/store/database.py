@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from ..errors import ToolError
 
@@ -15,6 +15,11 @@ UNUSABLE = "The server cannot use its store."
 
 def absolute(location: str) -> Path:
     return Path(os.path.expanduser(location)).absolute()
+
+
+# A `light` transaction writes without waiting for the disk, so a power cut may lose it, but only
+# if no durable one has followed.
+Mode = Literal["read", "light", "durable"]
 
 
 class StoreError(ToolError):
@@ -40,7 +45,7 @@ class Database(ABC):
     now: float
 
     @abstractmethod
-    def begin(self, writing: bool) -> None: ...
+    def begin(self, mode: Mode) -> None: ...
 
     @abstractmethod
     def prepare(self) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from .database import UNUSABLE, WAIT_SECONDS, Database, StoreError
+from .database import UNUSABLE, WAIT_SECONDS, Database, Mode, StoreError
 
 # Settings are local to each transaction, so that a connection pooler keeps them. A worker that
 # freezes inside a transaction is cut off before the others give up waiting for it.
@@ -42,8 +42,9 @@ class Postgres(Database):
         except psycopg.Error as error:
             raise StoreError(error) from None
 
-    def begin(self, writing: bool) -> None:
-        cursor = self._execute(_BEGIN + _TAKE_TURN * writing + _CLOCK, ())
+    def begin(self, mode: Mode) -> None:
+        # Every commit is durable, since after a failover other workers live on with what they saw.
+        cursor = self._execute(_BEGIN + _TAKE_TURN * (mode != "read") + _CLOCK, ())
         self.now = cursor.set_result(-1).fetchone()[0]
 
     def prepare(self) -> None:

@@ -61,7 +61,7 @@ _BATCH = 200
 
 
 def migrate(db: Database) -> None:
-    db.begin(writing=True)
+    db.begin("durable")
     db.prepare()
     version = db.rows("SELECT COALESCE(MAX(version), 0) FROM schema_version")[0][0]
     if version > len(MIGRATIONS):

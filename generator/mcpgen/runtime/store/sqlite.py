@@ -8,11 +8,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from .database import UNUSABLE, WAIT_SECONDS, Database, StoreError, absolute
+from .database import UNUSABLE, WAIT_SECONDS, Database, Mode, StoreError, absolute
 
 
 class Sqlite(Database):
     connection: sqlite3.Connection
+    _mode: Mode = "read"
 
     def __init__(self, server: str, location: str | None) -> None:
         self.path = absolute(location) if location else _default_path(server)
@@ -24,7 +25,6 @@ class Sqlite(Database):
                 self.path, WAIT_SECONDS, isolation_level=None, check_same_thread=False
             )
             self._use_write_ahead_log()
-            self.connection.execute("PRAGMA synchronous = FULL")
             for suffix in ("", "-wal", "-shm"):
                 with suppress(FileNotFoundError):
                     Path(f"{self.path}{suffix}").chmod(0o600)
@@ -43,8 +43,11 @@ class Sqlite(Database):
                     raise
                 time.sleep(0.01)
 
-    def begin(self, writing: bool) -> None:
-        self.change("BEGIN IMMEDIATE" if writing else "BEGIN")
+    def begin(self, mode: Mode) -> None:
+        if mode not in ("read", self._mode):
+            self._mode = mode
+            self.change(f"PRAGMA synchronous = {'FULL' if mode == 'durable' else 'NORMAL'}")
+        self.change("BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
         self.now = time.time()
 
     def prepare(self) -> None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import logging
 import secrets
-import shlex
 import threading
 import time
 from collections.abc import Callable
@@ -13,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import TypeVar
 
-from .database import Database, StoreError, absolute
+from .database import Database, Mode, StoreError, absolute
 from .schema import migrate, remove_expired
 
 log = logging.getLogger(__name__)
@@ -35,11 +34,11 @@ class Store:
         self._tidy_at = 0.0
 
     async def read(self, work: Callable[[Database], T]) -> T:
-        return await self._submit(work, writing=False)
+        return await self._submit(work, "read")
 
-    async def write(self, work: Callable[[Database], T]) -> T:
-        """Run `work` as one durable transaction. No two run at once, on any worker."""
-        return await self._submit(work, writing=True)
+    async def write(self, work: Callable[[Database], T], *, durable: bool = True) -> T:
+        """Run `work` as one transaction. No two run at once, on any worker."""
+        return await self._submit(work, "durable" if durable else "light")
 
     async def key(self, name: str) -> bytes:
         """A random key that is made once and is the same for every worker."""
@@ -56,17 +55,17 @@ class Store:
     async def put(self, name: str, value: bytes, seconds: float) -> None:
         upsert = """INSERT INTO blobs VALUES (?, ?, ?) ON CONFLICT (id)
             DO UPDATE SET value = excluded.value, keep_until = excluded.keep_until"""
-        await self.write(lambda db: db.change(upsert, name, value, db.now + seconds))
+        await self.write(lambda db: db.change(upsert, name, value, db.now + seconds), durable=False)
 
     async def get(self, name: str) -> bytes | None:
         select = "SELECT value FROM blobs WHERE id = ? AND keep_until > ?"
         rows = await self.read(lambda db: db.rows(select, name, db.now))
         return rows[0][0] if rows else None
 
-    def command(self, *words: str) -> str:
-        """A command line that reaches this store. A URL is left out, as it may hold a password."""
-        path = [] if self.remote or not self.location else ["--store", absolute(self.location)]
-        return shlex.join([self.server, *words, *map(str, path)])
+    @property
+    def flags(self) -> list[str]:
+        """What a command needs to reach this store. A URL is left out: it may hold a password."""
+        return [] if self.remote or not self.location else ["--store", str(absolute(self.location))]
 
     async def close(self) -> None:
         await asyncio.to_thread(self._threads.shutdown)
@@ -79,17 +78,17 @@ class Store:
     def _threads(self) -> ThreadPoolExecutor:
         return ThreadPoolExecutor(4 if self.remote else 1, "store")
 
-    async def _submit(self, work: Callable[[Database], T], writing: bool) -> T:
+    async def _submit(self, work: Callable[[Database], T], mode: Mode) -> T:
         try:
-            return await asyncio.wrap_future(self._threads.submit(self._run, work, writing))
+            return await asyncio.wrap_future(self._threads.submit(self._run, work, mode))
         except StoreError as error:
             log.warning("store fault: %s", error.reason)
             raise
 
-    def _run(self, work: Callable[[Database], T], writing: bool) -> T:
-        db = self._begin(writing)
+    def _run(self, work: Callable[[Database], T], mode: Mode) -> T:
+        db = self._begin(mode)
         try:
-            if writing and time.monotonic() >= self._tidy_at and remove_expired(db):
+            if mode != "read" and time.monotonic() >= self._tidy_at and remove_expired(db):
                 self._tidy_at = time.monotonic() + _TIDY_EVERY
             result = work(db)
             db.change("COMMIT")
@@ -101,11 +100,11 @@ class Store:
             raise
         return result
 
-    def _begin(self, writing: bool) -> Database:
+    def _begin(self, mode: Mode) -> Database:
         db = self._connections.get(threading.get_ident())
         if db is not None:
             try:
-                db.begin(writing)
+                db.begin(mode)
                 return db
             except StoreError:
                 # An idle connection may have been dropped; nothing is lost by making another.
@@ -113,7 +112,7 @@ class Store:
         db = self._connections[threading.get_ident()] = self._connect()
         try:
             migrate(db)
-            db.begin(writing)
+            db.begin(mode)
         except StoreError:
             self._disconnect()
             raise
