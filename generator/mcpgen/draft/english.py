@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from .words import stem, stems
 
 STOP_WORDS = frozenset(
@@ -98,7 +100,7 @@ ticket: issue case
 repo: repository
 repository project: repo
 org company business: organization org company
-person people someone somebody who staff employee teammate colleague: user member contact
+person people someone somebody who staff employee teammate colleague: user member contact profile
 user: contact member
 customer client supplier vendor buyer: customer contact client
 account: user
@@ -122,10 +124,10 @@ spend spent cost using disk space storage: usage
 buy purchase: order
 access permission share: permission collaborator share
 combine join: merge
-shut halt: stop
+shut halt stop: stop cancel
 clean: prune
 undo recover undelete back: restore
-duplicate clone: copy
+duplicate clone copy: copy clone
 close reopen resolve: state status
 memory cpu: stats resource
 changed happened activity: history event log audit
@@ -139,6 +141,15 @@ for _line in _SAID.strip().splitlines():
     _said, _, _meant = _line.partition(":")
     for _word in _said.split():
         SYNONYMS.setdefault(stem(_word), set()).update(stems(_meant))
+
+
+def meanings(term: str) -> set[str]:
+    return {term, *SYNONYMS.get(term, ())}
+
+
+def without_idioms(text: str) -> str:
+    text = re.sub(r"(?i)\b(give|send|bring) (me|us)\b", "show", text)
+    return re.sub(r"(?i)\bget rid\b", "remove", text)
 
 
 def effects_of(word: str) -> frozenset[str]:

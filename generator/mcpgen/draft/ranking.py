@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
+from itertools import dropwhile
 from math import log
 
 from ..spec import OperationInfo, Spec
@@ -37,6 +38,7 @@ class Match:
 class _Query:
     terms: tuple[tuple[str, ...], ...]  # Each word's stem, then its synonyms.
     effects: frozenset[str]
+    verb: str
     names_one: bool
     has_id: bool
     wants_many: bool
@@ -50,6 +52,7 @@ class Ranker:
         self._topics: dict[Route, list[tuple[frozenset[str], float]]] = {}
         self._priors: dict[Route, float] = {}
         self._own_verbs: set[str] = set()
+        self._verbs: dict[Route, str] = {}
         self._own_ids = {route: self.routes.own_ids(route) for route in self.routes.all}
         self._subjects = {term for route in self.routes.all for term in stems(route.plural)[-1:]}
         for route in self.routes.all:
@@ -78,6 +81,8 @@ class Ranker:
                 self._postings[term][route] = weight
         if route.effect != "read":
             self._own_verbs.update(stems(info.summary)[:1], stems(" ".join(subject)))
+            for verb in {*stems(info.summary or info.id)[:1]} - english.PLAIN_VERBS:
+                self._verbs[route] = verb
         # Each part of the path is a topic. One that a request does not mention counts against the
         # operation, unless much of the API lies below it.
         self._topics[route] = [
@@ -113,7 +118,9 @@ class Ranker:
         said = words(text)
         terms = []
         for term in dict.fromkeys(map(stem, said)):
-            is_empty = term in english.STOP_WORDS or term in english.PLAIN_VERBS or term.isdigit()
+            is_noun = term in self._subjects and term != stem(said[0])
+            is_plain_verb = term in english.PLAIN_VERBS and not is_noun
+            is_empty = term in english.STOP_WORDS or is_plain_verb or term.isdigit()
             synonyms = sorted(english.SYNONYMS.get(term, set()) & self._postings.keys())
             own = term if term in self._postings and not is_empty else ""
             if own or synonyms:
@@ -124,22 +131,25 @@ class Ranker:
             w for w in said if singular(w) != w and len(w) > 1 and stem(w) not in english.STOP_WORDS
         ]
         wants_many = bool(plurals or english.OF_MANY & set(said))
-        return _Query(tuple(terms), self._effects(text), names_one, has_id, wants_many)
+        return _Query(tuple(terms), *self._intent(text), names_one, has_id, wants_many)
 
-    def _effects(self, text: str) -> frozenset[str]:
-        """What the request is for, from the first clause that opens with a question or a verb."""
-        for clause in re.split(r"[.,;:?!]\s", re.sub(r"(?i)\bget rid\b", "remove", text)):
+    def _intent(self, text: str) -> tuple[frozenset[str], str]:
+        """What the request is for, and its verb, from the first clause that shows it."""
+        for clause in re.split(r"[.,;:?!]\s", english.without_idioms(text)):
             said = words(clause)
-            first = next((word for word in said if word not in english.OPENERS), "")
+            first, second, *_ = [*dropwhile(english.OPENERS.__contains__, said), "", ""]
             if first in english.QUESTIONS:
-                return frozenset({"read"})
+                if said[0] in ("i", "we"):
+                    continue  # "We are moving" is no question.
+                return frozenset({"read"}), ""
             if effects := english.effects_of(first):
-                return effects if "read" in effects else effects | {"act"}
-            meanings = {stem(first), *english.SYNONYMS.get(stem(first), ())}
-            takes_object = english.BEFORE_OBJECTS & set(said) or any(map(str.isdigit, said))
-            if meanings & self._own_verbs and singular(first) == first and takes_object:
-                return frozenset({"create", "update", "act"})
-        return frozenset({"read"} if text.rstrip().endswith("?") else ())
+                return (effects, "") if "read" in effects else (effects | {"act"}, stem(first))
+            is_known = self._own_verbs & english.meanings(stem(first))
+            has_object = english.BEFORE_OBJECTS & set(said) or any(map(str.isdigit, said))
+            is_verb = second in english.BEFORE_OBJECTS or (is_known and has_object)
+            if is_verb and singular(first) == first and stem(first) not in english.STOP_WORDS:
+                return frozenset({"create", "update", "act"}), stem(first)
+        return frozenset({"read"} if text.rstrip().endswith("?") else ()), ""
 
     def rank(self, text: str, limit: int) -> list[Match]:
         key = self._query(text), limit
@@ -195,6 +205,8 @@ class Ranker:
             fit *= 0.25 if is_far else 0.55
         elif route.effect == "delete" and not query.effects:
             fit *= 0.6
+        if self._verbs.get(route) not in english.meanings(query.verb):
+            fit *= 0.7
         ids = self._own_ids[route]
         if ids > 1 or (query.has_id and not ids and not query.wants_many):
             fit *= 0.7
