@@ -68,6 +68,8 @@ class Endpoint:
     result: Type
     paging: Paging | None
     idempotency: Slot | None
+    # Only where the operation has a server of its own.
+    base_url: str | None
 
 
 @dataclass(frozen=True)
@@ -140,6 +142,7 @@ class Value:
 @dataclass(frozen=True)
 class Use:
     flow: Flow
+    function: Code
     arguments: dict[str, Code]
     collect: bool
 
@@ -176,6 +179,8 @@ class Block:
 class Flow:
     name: str
     function: str
+    # From the names under `takes` to those of the parameters, and from those to their types.
+    parameters: dict[str, str]
     takes: dict[str, Type]
     body: Block
     type: Type
@@ -202,6 +207,8 @@ class Write:
     undo: Call | None
     if_unsure: tuple[Call, Code] | None
     keep_going: bool
+    # Whether later code mentions its reply.
+    is_read: bool
     absolute: bool | None
 
 
@@ -220,6 +227,8 @@ class Input:
 @dataclass(frozen=True)
 class Rows:
     source: Call | Value
+    # The attribute that holds the rows, in a reply that is neither a list nor paged.
+    field: str | None
     variable: str
     item: Type
     body: Block

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, Self
+from typing import Any, Self, final
 
 from .diagnostics import Span
 
@@ -33,18 +33,21 @@ class Word(str):
         return Span(self.span.source, self.span.start + offsets[start], self.span.start + position)
 
 
+@final
 @dataclass(frozen=True, eq=False)
 class Scalar:
     value: Word | int | Decimal | bool | None
     span: Span
 
 
+@final
 @dataclass(frozen=True, eq=False)
 class Sequence:
     items: list[Node]
     span: Span
 
 
+@final
 @dataclass(frozen=True, eq=False)
 class Mapping:
     entries: dict[Word, Node]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from itertools import islice
@@ -105,7 +104,9 @@ def present(value: Expr, node: ast.AST) -> Expr:
 def repeatable(code: ast.expr, node: ast.AST) -> ast.expr:
     """Code that is about to be written twice, which doubles its size at each level."""
     if next(islice(ast.walk(code), _MAX_NODES, None), None):
-        raise fault("too-complex", "too many parts of this may be None", node, "split it into steps")
+        raise fault(
+            "too-complex", "too many parts of this may be None", node, "split it into steps"
+        )
     return code
 
 
@@ -149,22 +150,17 @@ def complete(value: Expr, label: str) -> Expr:
     code = value.code
     if value.type.record and value.type.record.of_api and not value.type.omitted:
         code = build.call("need", code, build.constant(label))
-    for path, missing in _gaps(value.type, ()):
-        code = build.call("need_within", code, build.constant(list(path)), build.constant(missing))
+    for path, inner in list(value.type.paths())[1:]:
+        is_item = path[-1] is None
+        # Nulls inside a value with no schema are part of it, and are sent unchanged.
+        missing = None if is_item and inner.kind == "any" else inner.missing
+        if inner.record and inner.record.of_api and not inner.omitted and not is_item:
+            missing = missing or inner.record.name
+        if missing:
+            code = build.call(
+                "need_within", code, build.constant(list(path)), build.constant(missing)
+            )
     return Expr(code, value.type, value.guards)
-
-
-def _gaps(type: Type, path: tuple[str | None, ...]) -> Iterator[tuple[tuple[str | None, ...], str]]:
-    # Nulls inside a value with no schema are part of it, and are sent unchanged.
-    if path and type.missing and (type.kind != "any" or path[-1] is not None):
-        yield path, type.missing
-    elif path and path[-1] is not None and type.record and type.record.of_api and not type.omitted:
-        yield path, type.record.name
-    if type.shape:
-        for member in type.shape.fields.values():
-            yield from _gaps(member.type, (*path, member.attribute))
-    for inner in type.args[-1:] if type.kind == "map" else type.args:
-        yield from _gaps(inner, (*path, None))
 
 
 def maybe_none(node: ast.AST, where: str) -> UserError:

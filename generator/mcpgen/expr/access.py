@@ -79,7 +79,9 @@ def _unknown_field(type: Type, key: str, known: list[str], node: ast.expr) -> Us
             else f"{record.name} is described at {record.schema.pointer}",
         ]
         if not fix.startswith("did you"):
-            notes.append(f"If the API sends a field that its spec leaves out, read it as ['{key}'].")
+            notes.append(
+                f"If the API sends a field that its spec leaves out, read it as ['{key}']."
+            )
     else:
         whose = f"`{whose}`"
     return error("unknown-field", f"{whose} has no field `{key}`", span_of(node), fix, *notes)
@@ -162,7 +164,9 @@ def _slice(value: Expr, node: ast.Subscript, index: ast.Slice, scope: Scope) -> 
     if value.type.kind not in ("list", "str", "any"):
         raise mismatch(node.value, value.type, "a list or a text")
     if index.step and not isinstance(getattr(index.step, "operand", index.step), ast.Constant):
-        raise fault("unsupported-syntax", "a slice's step must be written out", index, "use a number")
+        raise fault(
+            "unsupported-syntax", "a slice's step must be written out", index, "use a number"
+        )
     bounds = [
         operand(bound, scope, Need.VALUE, "int") if bound else None
         for bound in (index.lower, index.upper, index.step)
@@ -171,6 +175,8 @@ def _slice(value: Expr, node: ast.Subscript, index: ast.Slice, scope: Scope) -> 
         raise fault("type-mismatch", "a slice's step cannot be 0", index, "use 1 or -1")
     if value.type.kind == "any":
         value = present(derived(value.code, untyped(source_of(node.value)), value), node)
-    code = build.subscript(value.code, ast.Slice(*(bound and bound.code for bound in bounds)))
+    code = build.subscript(
+        value.code, ast.Slice(*(bound.code if bound else None for bound in bounds))
+    )
     type = replace(value.type, values=None, counted=False)
     return derived(code, type, value, *filter(None, bounds))

@@ -79,8 +79,8 @@ def _whole_days(value: Expr, node: ast.expr) -> ast.expr:
     code = value.code
     if value.type.kind == "date":
         return code
-    if isinstance(code, ast.Call) and getattr(code.func, "id", "") == "timedelta":
-        if {keyword.arg for keyword in code.keywords} <= {"days", "weeks"}:
+    match code:
+        case ast.Call(ast.Name("timedelta"), keywords=[ast.keyword("days" | "weeks")]):
             return code
     return build.call("whole_days", code, build.constant(source_of(node)))
 

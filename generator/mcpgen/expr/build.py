@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
@@ -42,7 +43,7 @@ def sequence(items: Iterable[ast.expr]) -> ast.List:
     return ast.List(list(items), ast.Load())
 
 
-def mapping(entries: dict[str, ast.expr]) -> ast.Dict:
+def mapping(entries: Mapping[str, ast.expr]) -> ast.Dict:
     return ast.Dict([constant(key) for key in entries], list(entries.values()))
 
 
@@ -57,6 +58,15 @@ def function(parameter: str, body: ast.expr) -> ast.Lambda:
 
 def compare(left: ast.expr, operator: ast.cmpop, right: ast.expr) -> ast.Compare:
     return ast.Compare(left, [operator], [right])
+
+
+def conditional(test: ast.expr, then: ast.expr, otherwise: ast.expr) -> ast.IfExp:
+    return ast.IfExp(test, then, otherwise)
+
+
+def grouped(test: ast.expr) -> ast.expr:
+    """A test that can stand between `if` and `else`."""
+    return call("bool", test) if isinstance(test, ast.IfExp) else test
 
 
 def is_present(value: ast.expr) -> ast.Compare:
@@ -116,13 +126,15 @@ _CLASSES |= {"map": "dict", "any": "Any", "nothing": "Any", "unknown": "Any"}
 def annotation(annotated: Type) -> ast.expr:
     if annotated.kind == "none":
         return constant(None)
-    code: ast.expr = name("Items" if annotated.counted else _CLASSES.get(annotated.kind, annotated.kind))
+    code: ast.expr = name(
+        "Items" if annotated.counted else _CLASSES.get(annotated.kind, annotated.kind)
+    )
     if annotated.record:
         code = record_class(annotated.record)
     elif annotated.shape:
         code = name(annotated.shape.name)
     elif annotated.args:
-        members = [annotation(member) for member in annotated.args]
+        members = [annotation(replace(member, counted=False)) for member in annotated.args]
         code = subscript(code, members[0] if len(members) == 1 else ast.Tuple(members, ast.Load()))
     if annotated.kind == "any":
         return code

@@ -31,10 +31,12 @@ def object_value(fields: dict[str, tuple[Expr, Span]], scope: Scope, name: str =
     wanted = pascal(scope.hint) or "Value"
     longer = pascal(unit.module.rpartition(".")[2]) + wanted
     shape = ShapeType(name or unit.class_names.fresh(wanted, longer), unit.module)
-    attributes, keywords = Names.for_attributes(), {}
+    attributes, keywords = Names.for_attributes(*unit.api_modules), {}
     for key, (value, span) in fields.items():
         value = settled(value)
-        shape.fields[str(key)] = member = ShapeField(attributes.fresh(key), value.type, span)
+        shape.fields[str(key)] = member = ShapeField(
+            attributes.variable(key), replace(value.type, counted=False), span
+        )
         keywords[member.attribute] = value.code
     shape.builders.append(build.call(shape.name, **keywords))
     unit.shapes.append(shape)
@@ -90,7 +92,8 @@ def bind(target: ast.expr, item: Type, source: ast.expr, scope: Scope) -> tuple[
 def _clauses(
     generators: list[ast.comprehension], scope: Scope, need: Need
 ) -> tuple[Scope, list[ast.comprehension], Expr]:
-    clauses, sources = [], []
+    clauses: list[ast.comprehension] = []
+    sources: list[Expr] = []
     scope = scope.but(names=scope.names.child(), hint=singular(scope.hint))
     for clause in generators:
         if clause.is_async:
@@ -133,7 +136,9 @@ def _key(node: ast.expr, scope: Scope) -> Expr:
 def _map_comprehension(node: ast.DictComp, scope: Scope, need: Need) -> Expr:
     inner, clauses, source = _clauses(node.generators, scope, need)
     key, value = _key(node.key, inner), settled(lower(node.value, inner, need.of_members))
-    return derived(ast.DictComp(key.code, value.code, clauses), map_of(value.type, key.type), source)
+    return derived(
+        ast.DictComp(key.code, value.code, clauses), map_of(value.type, key.type), source
+    )
 
 
 @rule.register

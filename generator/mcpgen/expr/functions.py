@@ -114,7 +114,9 @@ def _call(node: ast.Call, scope: Scope, need: Need) -> Expr:
         or any(p not in {**arguments, **named} for p in parameters if p[-1] not in "?=.")
     )
     if is_wrong:
-        raise fault("bad-arguments", f"these arguments do not fit `{name}`", node, f"write {signature}")
+        raise fault(
+            "bad-arguments", f"these arguments do not fit `{name}`", node, f"write {signature}"
+        )
     if isinstance(node.func, ast.Attribute):
         arguments["self"] = node.func.value
     return handler(Use(node, {**arguments, **named}, scope, need))
@@ -148,8 +150,14 @@ def _ordering(use: Use) -> tuple[Expr, dict[str, ast.expr]]:
     if "key" not in use.arguments:
         return use.full_items(*ORDERED, "any"), {}
     items, key = use.items(max(use.need, Need.VALUE)), use.arguments["key"]
-    if not isinstance(key, ast.Lambda) or len(list(ast.iter_child_nodes(key.args))) != 1 or not key.args.args:
-        raise fault("bad-arguments", "`key` is a lambda of one name", key, "write `key=lambda x: x.a`")
+    if (
+        not isinstance(key, ast.Lambda)
+        or len(list(ast.iter_child_nodes(key.args))) != 1
+        or not key.args.args
+    ):
+        raise fault(
+            "bad-arguments", "`key` is a lambda of one name", key, "write `key=lambda x: x.a`"
+        )
     scope, variable = use.scope.inner().bind(key.args.args[0].arg, items.type.item, "item")
     order = operand(key.body, scope, Need.EVERYTHING, *ORDERED, "any")
     if order.omitted or any(inner.optional for inner in order.type.walk()):
@@ -175,7 +183,9 @@ def _extreme(use: Use) -> Expr:
         for value, node in zip(values, use.node.args, strict=True):
             comparable(values[0].type, value.type, use.node, node)
         if use.node.keywords:
-            raise fault("bad-arguments", "`key` and `default` go with one list", use.node, "add [ ]")
+            raise fault(
+                "bad-arguments", "`key` and `default` go with one list", use.node, "add [ ]"
+            )
         type = reduce(loosely, (value.type for value in values))
         return derived(build.call(use.name, *(converted(v, type) for v in values)), type, *values)
     items, keywords = _ordering(use)
@@ -277,10 +287,13 @@ def _count(use: Use) -> Expr:
 
 @function("total(step)")
 def _total(use: Use) -> Expr:
-    node, step = use.arguments["step"], use.value("step")
+    node = use.arguments["step"]
+    step = access.owner(node, use.scope, use.need)
     if not step.type.counted:
         raise mismatch(node, step.type, "a step that reads pages", "use `len(...)`")
-    return derived(build.attribute(step.code, "total"), Type("int", missing=source_of(use.node)), step)
+    return derived(
+        build.attribute(step.code, "total"), Type("int", missing=source_of(use.node)), step
+    )
 
 
 @function("join(list, sep?)")
@@ -298,7 +311,9 @@ def _join(use: Use) -> Expr:
 @function("clip(text, n)")
 def _clip(use: Use) -> Expr:
     text, size = use.value("text", "str"), use.value("n", "int", strict=True)
-    return derived(build.call("clip", text.code, size.code), replace(text.type, values=None), text, size)
+    return derived(
+        build.call("clip", text.code, size.code), replace(text.type, values=None), text, size
+    )
 
 
 @function("str(value)", "quote(value)", "plain(value)")
@@ -359,7 +374,9 @@ def _days_since(use: Use) -> Expr:
 @function("duration(weeks=, days=, hours=, minutes=, seconds=)")
 def _duration(use: Use) -> Expr:
     parts = {unit: use.value(unit, *NUMBERS, strict=True) for unit in use.arguments}
-    written = all(p.type.kind == "int" and p.type.values and not p.type.open for p in parts.values())
+    written = all(
+        p.type.kind == "int" and p.type.values and not p.type.open for p in parts.values()
+    )
     small = written and all(abs(v) < 10**6 for p in parts.values() for v in p.type.values or ())
     code = build.call("timedelta" if small else "duration", **{u: p.code for u, p in parts.items()})
     return derived(code, DURATION, *parts.values())
@@ -381,7 +398,9 @@ def _string_method(use: Use) -> Expr:
         if any(member.kind != "str" or member.optional for member in value.type.args):
             raise mismatch(use.arguments[name], value.type, "a text or a tuple of texts")
         if name == "sep" and "" in (value.type.values or ()):
-            raise mismatch(use.arguments[name], value.type, "a separator", "use one that is not empty")
+            raise mismatch(
+                use.arguments[name], value.type, "a separator", "use one that is not empty"
+            )
     codes = [value.code for value in given.values()]
     if "maxsplit" in given and "sep" not in given:
         codes.insert(0, build.constant(None))

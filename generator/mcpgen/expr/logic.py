@@ -10,7 +10,7 @@ from . import build
 from .absence import Expr, Need, derived, fact, maybe_none, present, repeatable, required, settled
 from .access import as_map
 from .lower import conform, lower, mismatch, rule
-from .scope import Scope
+from .scope import UNSEEN, Scope
 from .syntax import fault, put_at, source_of
 from .types import BOOL, DATES, NONE, NUMBERS, ORDERED, Type, keep_whole
 from .unify import common, converted
@@ -44,7 +44,15 @@ def test(node: ast.expr, scope: Scope) -> Test:
         return test(_pairs(node), scope)
     if isinstance(node, ast.BoolOp) and not _has_default(node):
         return _junction(node, scope)
-    found = _presence(node, scope) or _truth(node, scope)
+    if found := _presence(node, scope):
+        # The side that shows presence needs no more than that.
+        absent = "if_false" if found.if_true or not found.if_false else "if_true"
+        code = found.code if absent == "if_true" else build.negated(found.code)
+        return replace(found, **{absent: frozenset([f"holds {fact(code)}"])})  # type: ignore[arg-type]
+    found = _truth(node, scope)
+    if isinstance(node, ast.Name):
+        implied = {UNSEEN + fact for fact in scope.symbols[node.id].implies}
+        found = replace(found, if_true=found.if_true | implied)
     # A step that is skipped under the same test has run wherever the test holds.
     holds, fails = f"holds {fact(found.code)}", f"holds {fact(build.negated(found.code))}"
     return replace(found, if_true=found.if_true | {holds}, if_false=found.if_false | {fails})

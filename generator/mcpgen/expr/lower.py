@@ -75,7 +75,7 @@ def literal(value: str | int | Decimal | bool | None) -> Expr:
 
 def is_sane(number: int | Decimal) -> bool:
     if isinstance(number, int):
-        return abs(number) < 10**_MAX_EXPONENT
+        return number.bit_length() < 3 * _MAX_EXPONENT
     return number.is_finite() and abs(number.adjusted()) < _MAX_EXPONENT
 
 
@@ -112,7 +112,7 @@ def _name(node: ast.Name, scope: Scope, need: Need) -> Expr:
     if symbol.written:
         value = Expr(symbol.code, Type("any", omitted=bool(symbol.runs_if)))
     value = narrowed(value, scope)
-    if value.type.omitted and symbol.runs_if and symbol.runs_if <= scope.facts.keys():
+    if value.type.omitted and symbol.runs_if and scope.knows(symbol.runs_if):
         if not value.type.missing:
             value = Expr(build.call("given", value.code), value.type.present)
         else:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 # What generated code may import from the runtime, by module.
 RUNTIME = {
-    "absence": "at checked fields_of given has_value holds lookup need need_each need_within"
+    "absence": "at checked fields_of from_hook given given_only has_value holds lookup need need_each need_within"
     " nonempty peek size_of",
     "clock": "iso",
     "context": "Context",
@@ -24,13 +24,13 @@ RUNTIME = {
     "rules": "Rules",
     "server": "Server",
     "settings": "Env ServerSettings",
-    "steps": "FAILED Failed each limited optional start together",
+    "steps": "FAILED Failed each limited optional start taken together",
     "tools": "DetailTool",
     "upstream": "Api Basic Bearer ByOffset ByPage ByToken ByUrl Call CookieKey Encoding Form"
     " HeaderKey Items Json Multipart Pages QueryKey Raw Reply Secret Styled Variant Wording",
     "upstream.later": "later",
     "upstream.oauth": "Exchange OAuth2",
-    "values": "NULL File Null Shape to_json without_none",
+    "values": "NULL File Null Shape to_json",
 }
 STANDARD = {
     "collections.abc": "Mapping Sequence",
@@ -40,12 +40,12 @@ STANDARD = {
     "typing": "Annotated Any",
 }
 _TYPES = "bool bytes dict int list object str tuple"
-_BUILTINS = "abs all any enumerate format len max min sorted sum zip"
+_BUILTINS = "abs all any enumerate format len map max min sorted sum zip"
 _OWN = "API TOOL Beside Input Result Row Settings collect ctx flows hooks input page plan reply"
 _GLOBALS = " ".join([*RUNTIME.values(), *STANDARD.values(), _TYPES, _BUILTINS, _OWN])
-_GLOBALS += " annotations resources rules settings l I O"
+_GLOBALS += " annotations resources rules settings write make_row make_result parts l I O"
 # The emitter makes the names of inner functions and tasks from a step's name.
-_DERIVED = re.compile(r"^load_|_(for|task|or_none|rules)$")
+_DERIVED = re.compile(r"^load_.*[^_]$|^rule_\d+$|_(for|task|or_none|rules)$")
 
 
 def snake(text: str) -> str:
@@ -78,10 +78,10 @@ class Names:
         return cls([*_GLOBALS.split(), *imported])
 
     @classmethod
-    def for_attributes(cls) -> Names:
+    def for_attributes(cls, *imported: str) -> Names:
         # An attribute with the name of a type would hide it from the annotations after it.
-        hidden = "date datetime timedelta field Annotated Any Decimal File Key Null Schema"
-        return cls([*_TYPES.split(), *hidden.split(), "l", "I", "O"])
+        hidden = "date datetime timedelta field l"
+        return cls([*_TYPES.split(), *hidden.split(), *imported])
 
     def child(self) -> Names:
         return Names(parent=self)
@@ -104,6 +104,11 @@ class Names:
             name = f"{stem}{joint}{self._repeats[stem]}"
         self._taken.add(name)
         return name
+
+    def variable(self, wanted: str, *alternatives: str) -> str:
+        """A fresh name that starts in lower case, and so cannot hide a class."""
+        spellings = (_identifier(text) for text in (wanted, *alternatives))
+        return self.fresh(*(snake(s) if s[0].isupper() else s for s in spellings))
 
     def _unusable(self, name: str) -> bool:
         return keyword.iskeyword(name) or self._is_reserved(name) or bool(_DERIVED.search(name))

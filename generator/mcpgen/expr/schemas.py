@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from .names import Names, pascal, singular
-from .types import ANY, Kind, RecordType, SchemaView, Type, list_of, map_of, untyped
+from .types import ANY, UNKNOWN, Kind, RecordType, SchemaView, Type, list_of, map_of, untyped
 
 _SCALARS: dict[str, Kind] = {"integer": "int", "number": "decimal", "boolean": "bool"}
 _FORMATS: dict[str | None, Kind] = {"date": "date", "date-time": "datetime"}
@@ -102,7 +102,7 @@ class Types:
             return self._string(schema)
         if schema.kind in _SCALARS:
             return Type(_SCALARS[schema.kind], values=schema.enum, open=self.of_api)
-        return ANY
+        return UNKNOWN if schema.kind == "unknown" else ANY
 
     def field_type(self, record: RecordType, key: str) -> Type:
         schema = record.schema.properties.get(key) or record.schema.additional
@@ -114,6 +114,11 @@ class Types:
         if found.kind in ("list", "map", "record"):
             return found
         return replace(found, missing=f"{record.name}.{key}")
+
+    def move_to(self, module: str) -> None:
+        self.module = module
+        for record in self.records.values():
+            record.module = module
 
     def _element(self, schema: SchemaView, hint: str, depth: int) -> Type:
         element = self.of(schema, hint, depth + 1)

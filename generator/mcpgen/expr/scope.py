@@ -12,6 +12,10 @@ from . import build
 from .names import Names
 from .types import RecordField, RecordType, ShapeType, Type
 
+FieldsRead = dict[tuple[RecordType, RecordField], None]
+# Marks a fact that a Python type checker cannot see, wherever it is used.
+UNSEEN = "~"
+
 
 @dataclass(frozen=True)
 class Symbol:
@@ -21,6 +25,8 @@ class Symbol:
     runs_if: frozenset[str] = frozenset()
     # Facts that hold once the step is finished, thanks to its rules.
     proves: frozenset[str] = frozenset()
+    # Facts that hold where it is true.
+    implies: frozenset[str] = frozenset()
     # An optional step, or one that depends on one.
     may_fail: bool = False
     # Only its fields are values.
@@ -37,7 +43,8 @@ class Unit:
     module: str
     class_names: Names
     shapes: list[ShapeType]
-    fields_read: dict[tuple[RecordType, RecordField], None] = field(default_factory=dict)
+    api_modules: list[str]
+    fields_read: FieldsRead = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -65,12 +72,19 @@ class Scope:
         return self.but(symbols={**self.symbols, **symbols})
 
     def knowing(self, facts: Iterable[str], *, visible: bool = True) -> Scope:
-        return self.but(facts={**dict.fromkeys(facts, visible), **self.facts})
+        new = {
+            fact.lstrip(UNSEEN): visible and not fact.startswith(UNSEEN)
+            for fact in sorted(facts)[::-1]
+        }
+        return self.but(facts={**new, **self.facts}) if new else self
+
+    def knows(self, facts: Iterable[str]) -> bool:
+        return all(fact.lstrip(UNSEEN) in self.facts for fact in facts)
 
     def inner(self) -> Scope:
         """The scope of a nested function."""
         return self.but(names=self.names.child(), facts=dict.fromkeys(self.facts, False))
 
     def bind(self, name: str, bound: Type, *alternatives: str) -> tuple[Scope, ast.Name]:
-        variable = build.name(self.names.fresh(name, *alternatives))
+        variable = build.name(self.names.variable(name, *alternatives))
         return self.with_symbols({name: Symbol(variable, bound)}), variable

@@ -18,7 +18,9 @@ from ..nodes import Word
 MAX_LENGTH = 4000
 MAX_DEPTH = 32
 
-_STRING = r"""(?:'{3}(?:\\.|[^\\])*?'{3}|"{3}(?:\\.|[^\\])*?"{3}|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")"""
+_STRING = (
+    r"""(?:'{3}(?:\\.|[^\\])*?'{3}|"{3}(?:\\.|[^\\])*?"{3}|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")"""
+)
 _TOKEN = re.compile(rf"(?P<f>\b[fF])?{_STRING}|(?<![^\w)\]]\d)\.(?P<member>[A-Za-z]+)\b|#", re.S)
 _HOLE_TOKEN = re.compile(rf"{_STRING}|[][(){{}}:]", re.S)
 
@@ -96,12 +98,24 @@ def parse_loop(word: Word) -> tuple[ast.expr, ast.expr]:
     return _expression(word, *clause.span(1)), _expression(word, clause.end(), len(word))
 
 
+def parse_path(root: str, path: Word) -> ast.expr:
+    """`a.b` as the fields of `root`."""
+    node: ast.expr = ast.Name(root, ast.Load())
+    vars(node)["place"] = Place(Word(root, path.span), 0, len(root))
+    for key in re.finditer(r"[^.]+", path):
+        node = ast.Attribute(node, key[0], ast.Load())
+        vars(node)["place"] = Place(path, 0, key.end())
+    return node
+
+
 def _expression(word: Word, start: int, end: int) -> ast.expr:
     if end - start > MAX_LENGTH:
         raise _too_complex(word, f"longer than {MAX_LENGTH} characters")
     text = word[start:end]
     if not text.strip():
-        raise error("syntax", "the expression is empty", word.span, "write one, or `= ''` for no text")
+        raise error(
+            "syntax", "the expression is empty", word.span, "write one, or `= ''` for no text"
+        )
 
     def mask(token: re.Match[str]) -> str:
         """Hide from Python's parser what differs between its versions, or what it reserves."""
@@ -125,7 +139,9 @@ def _expression(word: Word, start: int, end: int) -> ast.expr:
         at = max(start, min(starts[row - 1] + column - 1, end - 1))
         reason = getattr(problem, "msg", "a character that cannot be written here")
         fix = "write a Python expression; text with no `=` or braces needs none"
-        raise error("syntax", f"this is not an expression: {reason}", word.part(at, at + 1), fix) from None
+        raise error(
+            "syntax", f"this is not an expression: {reason}", word.part(at, at + 1), fix
+        ) from None
     except (RecursionError, MemoryError):
         raise _too_complex(word, f"nested deeper than {MAX_DEPTH}") from None
 
@@ -163,7 +179,9 @@ def _restore(node: Any, place: Place) -> Any:
         prefixes = {bool(token["f"]) for token in _TOKEN.finditer(written)}
         span = place.word.part(place.start, place.end)
         if len(prefixes) > 1:
-            raise error("syntax", "an f-string stands next to a plain string", span, "join them with `+`")
+            raise error(
+                "syntax", "an f-string stands next to a plain string", span, "join them with `+`"
+            )
         if True in prefixes:
             node = _template(Word(node.value, span))
     vars(node)["place"] = place
@@ -187,7 +205,9 @@ def _template(word: Word) -> Template:
         closing = _hole_end(word, position) if brace[0] == "{" else None
         if closing is None:
             fix = f"write `{brace[0] * 2}` for a brace"
-            raise error("syntax", f"this `{brace[0]}` has no partner", word.part(*brace.span()), fix)
+            raise error(
+                "syntax", f"this `{brace[0]}` has no partner", word.part(*brace.span()), fix
+            )
         colon, end = closing
         parts += ["".join(text), Hole(_expression(word, position, colon), word[colon + 1 : end])]
         text, position = [], end + 1

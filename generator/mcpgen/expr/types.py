@@ -17,6 +17,9 @@ Kind = Literal[
     "none", "null", "nothing", "unknown",
 ]  # fmt: skip
 
+# Attributes and positions, with None for every item of a list or a map.
+Path = tuple[str | int | None, ...]
+
 NUMBERS: tuple[Kind, ...] = ("decimal", "int")
 DATES: tuple[Kind, ...] = ("datetime", "date")
 PRINTABLE: tuple[Kind, ...] = ("str", *NUMBERS, "bool", *DATES, "duration")
@@ -59,12 +62,19 @@ class Type:
     def item(self) -> Type:
         return self.args[-1]
 
+    def paths(self, path: Path = ()) -> Iterator[tuple[Path, Type]]:
+        """This type and those inside it, each with its place. Records are not entered."""
+        yield path, self
+        for member in self.shape.fields.values() if self.shape else ():
+            yield from member.type.paths((*path, member.attribute))
+        if self.kind == "tuple":
+            for position, inner in enumerate(self.args):
+                yield from inner.paths((*path, position))
+        elif self.args:
+            yield from self.item.paths((*path, None))
+
     def walk(self) -> Iterator[Type]:
-        """This type and those inside it. A record's fields are not entered."""
-        yield self
-        fields = [f.type for f in self.shape.fields.values()] if self.shape else []
-        for inner in (*self.args, *fields):
-            yield from inner.walk()
+        return (inner for _, inner in self.paths())
 
     def __str__(self) -> str:
         if self.record:
@@ -152,6 +162,7 @@ class SchemaView(Protocol):
 
 class TypeTable(Protocol):
     def field_type(self, record: RecordType, key: str) -> Type: ...
+    def move_to(self, module: str) -> None: ...
 
 
 @dataclass(eq=False)
@@ -182,7 +193,7 @@ class RecordType:
     def field(self, key: str) -> RecordField:
         if key not in self.fields:
             found = self.table.field_type(self, key)
-            self.fields[key] = RecordField(key, self.attributes.fresh(key), found)
+            self.fields[key] = RecordField(key, self.attributes.variable(key), found)
         return self.fields[key]
 
 

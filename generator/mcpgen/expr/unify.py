@@ -73,7 +73,7 @@ def _merge(kept: ShapeType, other: ShapeType) -> bool:
         found = [shape.fields[key] for shape in (kept, other) if key in shape.fields]
         type = loosely(found[0].type, found[-1].type, top=False)
         type = replace(type, omitted=type.omitted or len(found) == 1)
-        merged[key] = ShapeField(attributes.fresh(key), type, found[0].span)
+        merged[key] = ShapeField(attributes.fresh(found[0].attribute), type, found[0].span)
     for shape in (kept, other):
         for builder in shape.builders:
             given = dict(zip(shape.fields, builder.keywords, strict=True))

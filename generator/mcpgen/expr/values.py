@@ -55,7 +55,9 @@ def value(
         if tree := tree_of(node, scope, enum):
             return lower(tree, scope, need)
         if node.value is not None and not isinstance(node.value, str) and not is_sane(node.value):
-            raise error("type-mismatch", "this number is out of range", node.span, "use a finite one")
+            raise error(
+                "type-mismatch", "this number is out of range", node.span, "use a finite one"
+            )
         return literal(node.value)
     return FAULTY
 
@@ -118,7 +120,9 @@ def names_in(node: nodes.Node) -> set[str]:
     """The names that a value mentions. What does not parse is reported when it is checked."""
     if isinstance(node, nodes.Scalar):
         try:
-            return set(free_names(parse(node.value))) if isinstance(node.value, nodes.Word) else set()
+            return (
+                set(free_names(parse(node.value))) if isinstance(node.value, nodes.Word) else set()
+            )
         except UserError:
             return set()
     members = node.items if isinstance(node, nodes.Sequence) else node.entries.values()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any, TypeVar, overload
 
@@ -13,6 +13,7 @@ from .records import Record, read_as
 from .values import Shape, to_json
 
 T = TypeVar("T")
+Path = Sequence[str | int | None]
 
 
 def unusable(source: str, problem: str) -> ToolError:
@@ -38,16 +39,37 @@ def need_each(values: Iterable[T | None], source: str) -> list[T]:
     return [need(value, source) for value in values]
 
 
-def need_within(value: T, path: Sequence[str | None], source: str) -> T:
-    """Check a part of a value that is sent whole. In `path`, None stands for every item."""
-    parts: Any = value
+def _changed(value: Any, path: Path, change: Callable[[Any], Any]) -> Any:
+    """A copy with `change` applied at `path`, in which None stands for every item."""
     if not path:
-        need(value, source)
-    elif value is not None:
-        parts = parts.values() if isinstance(value, Mapping) else parts
-        for part in parts if path[0] is None else [getattr(value, path[0])]:
-            need_within(part, path[1:], source)
+        return change(value)
+    if value is None:
+        return None
+    step, rest = path[0], path[1:]
+    if isinstance(step, str):
+        return msgspec.structs.replace(
+            value, **{step: _changed(getattr(value, step), rest, change)}
+        )
+    if isinstance(value, Mapping):
+        return {key: _changed(item, rest, change) for key, item in value.items()}
+    return [_changed(v, rest, change) if step in (None, at) else v for at, v in enumerate(value)]
+
+
+def need_within(value: T, path: Path, source: str) -> T:
+    """Check a part of a value that is sent whole."""
+    _changed(value, path, lambda part: need(part, source))
     return value
+
+
+def given_only(value: object, path: Path = ()) -> Any:
+    """Leave out the items of a list or a map that are None, so that they are not sent."""
+
+    def given_items(items: Any) -> Any:
+        if isinstance(items, Mapping):
+            return {key: item for key, item in items.items() if item is not None}
+        return items and [item for item in items if item is not None]
+
+    return _changed(value, path, given_items)
 
 
 def has_value(value: object) -> bool:
@@ -60,9 +82,15 @@ def checked(value: object, kind: type[T], source: str) -> T:
     return need(read_as(kind, to_json(value), f"`{source}`"), source)  # type: ignore[no-any-return]
 
 
+def from_hook(value: object, kind: type[T], source: str) -> T | None:
+    return None if value is None else checked(value, kind, source)
+
+
 def fields_of(value: object, source: str) -> Mapping[str, Any]:
     if isinstance(value, Shape):
-        return dict(zip(value.__struct_encode_fields__, msgspec.structs.astuple(value), strict=True))
+        return dict(
+            zip(value.__struct_encode_fields__, msgspec.structs.astuple(value), strict=True)
+        )
     fields = to_json(value) if isinstance(value, Record) else value
     if fields is not None and not isinstance(fields, Mapping):
         raise unusable(source, "is not an object")

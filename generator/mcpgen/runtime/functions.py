@@ -23,7 +23,9 @@ _CHOICES_SHOWN = 20
 
 def one(items: Sequence[T], source: str) -> T:
     if not items:
-        raise Refused(f"Nothing was found for `{source}`.", code="NOT_FOUND", next="Check the input.")
+        raise Refused(
+            f"Nothing was found for `{source}`.", code="NOT_FOUND", next="Check the input."
+        )
     if len(items) > 1:
         message = f"{len(items)} were found for `{source}`, where exactly one is needed."
         raise Refused(message, next="Ask the user which one is meant.")
@@ -43,7 +45,9 @@ def pick(wanted: object, choices: Sequence[T], *by: Callable[[T], object]) -> T:
     name = text_of(wanted)
 
     def listed(some: Sequence[T]) -> str:
-        names = [join(unique(read(choice) for read in by), " / ") for choice in some[:_CHOICES_SHOWN]]
+        names = [
+            join(unique(read(choice) for read in by), " / ") for choice in some[:_CHOICES_SHOWN]
+        ]
         more = f" and {len(some) - len(names)} more" if len(some) > len(names) else ""
         return (join(quote(clip(name, 80)) for name in names) or "none") + more
 
@@ -110,7 +114,9 @@ def nonzero(number: T, source: str) -> T:
 def divide(dividend: Number, divisor: Number) -> Decimal:
     """Exact where the quotient ends, and otherwise to 28 digits."""
     quotient = Decimal(dividend) / divisor
-    return quotient if len(quotient.as_tuple().digits) < 100 else _QUOTIENTS.divide(dividend, divisor)
+    return (
+        quotient if len(quotient.as_tuple().digits) < 100 else _QUOTIENTS.divide(dividend, divisor)
+    )
 
 
 def power(base: Number, exponent: int, source: str) -> Decimal:
@@ -181,7 +187,8 @@ def days_since(moment: date, now: datetime) -> int:
 
 
 def duration(**parts: Number) -> timedelta:
-    seconds = sum(timedelta(**{unit: 1}) // timedelta(seconds=1) * n for unit, n in parts.items())
+    units = {unit: timedelta(**{unit: 1}) // timedelta(seconds=1) for unit in parts}
+    seconds = sum(Decimal(number) * units[unit] for unit, number in parts.items())
     if abs(seconds) > 1000 * 366 * 86_400:
         raise ToolError("INVALID_INPUT", "A length of time is over 1,000 years.", next="Use less.")
     return timedelta(microseconds=int(seconds * 1_000_000))

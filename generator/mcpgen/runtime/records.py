@@ -220,7 +220,8 @@ def _narrow(annotation: Any, within: tuple[type, ...]) -> Any:
         return dict.__class_getitem__((str, _narrow(get_args(kind)[1], within))) | None
     if not (isinstance(kind, type) and issubclass(kind, Record)) or kind._whole or kind in within:
         return Any
-    fields = {f.key: _narrow(f.type, (*within, kind)) for f in declared_fields(kind).values()}
+    owner: type = kind
+    fields = {f.key: _narrow(f.type, (*within, kind)) for f in declared_fields(owner).values()}
     return TypedDict(kind.__name__, fields, total=False) | str | None  # type: ignore[operator]
 
 

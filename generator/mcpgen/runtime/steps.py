@@ -11,7 +11,10 @@ from typing import Any, Final, TypeVar, overload
 from .context import Context
 from .errors import Refused, ToolError
 
-A, B, C, D = TypeVar("A"), TypeVar("B"), TypeVar("C"), TypeVar("D")
+A = TypeVar("A")
+B = TypeVar("B")
+C = TypeVar("C")
+D = TypeVar("D")
 
 start = asyncio.ensure_future
 
@@ -42,6 +45,10 @@ async def each(step: Callable[[A], Awaitable[B]], items: list[A]) -> list[B]:
         return await step(item)
 
     return [await step(items[0])] if len(items) == 1 else await _finish(*map(run, items))
+
+
+async def taken(read: Awaitable[list[A] | None], count: int) -> list[A]:
+    return (await read or [])[:count]
 
 
 def limited(items: list[A], most: int, source: str) -> list[A]:

@@ -1,0 +1,49 @@
+"""The names that tie a file together: roles, profiles, links and requests."""
+
+from __future__ import annotations
+
+from ..actions import model
+from ..diagnostics import error
+from ..nodes import Word
+from .context import Context, matching
+
+
+def check_references(context: Context) -> None:
+    file, recovering = context.file, context.diagnostics.recovering
+
+    def refer(section: str, names: list[Word]) -> None:
+        known = getattr(file, section)
+        for name in names:
+            if name not in known:
+                context.diagnostics.add(*context.unknown(section, name, known).diagnostics)
+
+    for name, part in (*file.actions.items(), *file.resources.items()):
+        refer("roles", part.roles or [])
+        if (file.roles or part.roles is not None) and not part.roles:
+            message = f"`{name}` does not say which roles may use it"
+            context.diagnostics.error("incomplete", message, name.span, "list them under `roles:`")
+    for name in (*file.roles, *file.profiles):
+        with recovering():
+            matching(
+                name, r"\w[\w.:-]{0,63}", "a role or a profile", "use letters, digits, `_` and `-`"
+            )
+    for name, members in file.profiles.items():
+        refer("actions", members)
+        if name == "read-only":
+            context.diagnostics.error(
+                "bad-name", "`read-only` always exists", name.span, "rename it"
+            )
+    for action in file.actions.values():
+        refer("resources", action.links)
+        refer("requests", action.requests)
+        if isinstance(action, model.PlanAction) and isinstance(
+            action.approval, model.SecondApproval
+        ):
+            refer("roles", [action.approval.role])
+        for request in action.requests:
+            with recovering():
+                if request in file.requests and file.requests[request].left_out:
+                    message = f"the request `{request}` is left out, so no action can claim it"
+                    raise error(
+                        "misplaced-key", message, request.span, "remove this, or its `left_out`"
+                    )

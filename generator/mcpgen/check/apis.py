@@ -1,0 +1,174 @@
+"""Each API with its spec, and the keys that hold for all of its calls."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .. import ir
+from ..actions import model
+from ..diagnostics import UserError, error
+from ..expr import build, values
+from ..expr.absence import settled
+from ..expr.names import Names, snake
+from ..expr.schemas import Types
+from ..expr.scope import FieldsRead, Scope
+from ..nodes import Word
+from ..spec import Operation, Spec, load_spec
+from .auth import derived_credentials, header_name, web_address, written_credentials
+from .context import Context, matching, on_reply, one_of
+from .failures import error_case
+from .paging import validate_paging
+
+_IN_FUNCTIONS = "ctx call given_only list dict str int bool object date datetime l"
+
+
+@dataclass
+class BoundApi:
+    name: Word
+    syntax: model.Api
+    spec: Spec
+    module: str
+    types: Types
+    functions: Names
+    reads: set[str] = field(default_factory=set)
+    not_reads: set[str] = field(default_factory=set)
+    endpoints: dict[object, ir.Endpoint] = field(default_factory=dict)
+    calls: list[ir.Call] = field(default_factory=list)
+    paging_fields: dict[ir.Endpoint, FieldsRead] = field(default_factory=dict)
+    parameter_names: dict[ir.Endpoint, tuple[dict[ir.Slot, str], Names]] = field(
+        default_factory=dict
+    )
+
+    def parameter_name(self, endpoint: ir.Endpoint, slot: ir.Slot) -> str:
+        """The same for every call of the endpoint, and clear of what its function mentions."""
+        if endpoint not in self.parameter_names:
+            mentioned = [*_IN_FUNCTIONS.split(), self.module]
+            paging = endpoint.paging
+            paged = (paging.items, paging.next, paging.total) if paging else ()
+            for code in filter(None, (*endpoint.defaults.values(), *paged)):
+                mentioned += [
+                    node.id
+                    for node in ast.walk(code)
+                    if isinstance(node, ast.Name) and node.id != "page"
+                ]
+            self.parameter_names[endpoint] = {}, Names(mentioned)
+        known, names = self.parameter_names[endpoint]
+        if slot not in known:
+            plain = snake(slot.key or "body")
+            known[slot] = names.fresh(snake(str(slot)) if plain in names else plain)
+        return known[slot]
+
+    def is_read(self, operation: Operation) -> bool:
+        safe = operation.method in ("GET", "HEAD") and operation.id not in self.not_reads
+        return safe or operation.id in self.reads
+
+    def scope(self, context: Context) -> Scope:
+        return context.scope(f"api.{self.module}")
+
+
+def bind_api(context: Context, name: Word, syntax: model.Api, other_spec: Path | None) -> None:
+    context.apis[name] = None
+    matching(name, r"[A-Za-z][\w-]{0,39}", "an API's name", "use letters, digits and `_`")
+    module = context.module_names.fresh(snake(name))
+    context.api_modules.append(module)
+    folder = syntax.span.source.path.parent
+    overlays = [folder / overlay for overlay in syntax.overlays]
+    spec = load_spec(other_spec or folder / syntax.spec, overlays, at=syntax.spec.span)
+    names = Names.for_module("call", "body")
+    api = BoundApi(name, syntax, spec, module, Types(module, names, of_api=True), names)
+    for listed, found in ((syntax.reads, api.reads), (syntax.not_reads, api.not_reads)):
+        for operation in listed:
+            with context.diagnostics.recovering():
+                found.add(spec.operation(operation, operation.span).id)
+    if both := sorted(api.reads & api.not_reads):
+        message = f"{both[0]} is under both `reads` and `not_reads`"
+        raise error("misplaced-key", message, syntax.at("reads"), "keep one")
+    for paging in paging_styles(syntax):
+        validate_paging(paging)
+    if syntax.idempotency:
+        one_of(syntax.idempotency, ("header", "field"), "`idempotency`")
+        if syntax.idempotency.header:
+            header_name(syntax.idempotency.header)
+    context.apis[name] = api
+
+
+def paging_styles(syntax: model.Api) -> list[model.Paging]:
+    return [syntax.paging] if isinstance(syntax.paging, model.Paging) else syntax.paging or []
+
+
+def find_operation(
+    context: Context, name: Word, api_name: Word | None
+) -> tuple[BoundApi, Operation]:
+    if api_name is not None and api_name not in context.apis:
+        raise context.unknown("apis", api_name, context.apis)
+    apis = [context.apis[api_name]] if api_name else list(context.apis.values())
+    found, faults = [], []
+    for api in filter(None, apis):
+        try:
+            found.append((api, api.spec.operation(name, name.span)))
+        except UserError as fault:
+            if any(d.id != "unknown-operation" for d in fault.diagnostics):
+                raise
+            faults.append(fault)
+    if len(found) > 1:
+        owners = " and ".join(f"`{api.name}`" for api, _ in found)
+        raise error(
+            "ambiguous", f"{owners} both have {name}", name.span, f"add `api: {found[0][0].name}`"
+        )
+    if not found:
+        helpful = [f for f in faults if "did you mean" in f.diagnostics[0].fix]
+        raise UserError() if None in apis or not faults else (helpful or faults)[0]
+    return found[0]
+
+
+def finish_api(context: Context, api: BoundApi) -> ir.Api:
+    syntax, diagnostics = api.syntax, context.diagnostics
+    scope = on_reply(api.scope(context), None).but(lenient=True)
+    # These run outside any tool call.
+    scope = scope.but(
+        symbols={k: v for k, v in scope.symbols.items() if k not in ("caller", "now")}
+    )
+    failed_when = syntax.failed_when and values.condition(syntax.failed_when, scope).code
+    message = syntax.error_message and settled(values.value(syntax.error_message, scope)).code
+    errors: list[ir.ErrorCase] = []
+    for case in syntax.errors:
+        with diagnostics.recovering():
+            if case.value:
+                reason = "a `value` stands in for one call's reply, not for a whole API's"
+                raise error("misplaced-key", reason, case.at("value"), "move it to the step")
+            errors.append(error_case(case, scope))
+    for code in filter(None, [failed_when, message, *(c for e in errors for c in (e.say, e.next))]):
+        if build.uses(code, "ctx"):
+            fix = "remove `days_since`, or move this to the step"
+            diagnostics.error(
+                "unknown-name", "an API's own keys cannot use the time", syntax.span, fix
+            )
+    auth: list[ir.Credential] = []
+    base_url = None
+    with diagnostics.recovering():
+        if isinstance(syntax.auth, model.Auth):
+            auth = written_credentials(syntax.auth)
+        elif syntax.auth is None:
+            used = [endpoint.operation for endpoint in api.endpoints.values()]
+            auth = derived_credentials(api.name, api.spec, used, api.name.span)
+    with diagnostics.recovering():
+        base_url = web_address(syntax.base_url) if syntax.base_url else api.spec.base_url
+    return ir.Api(
+        name=str(api.name),
+        syntax=syntax,
+        spec=api.spec,
+        module=api.module,
+        base_url=base_url,
+        auth=tuple(auth),
+        failed_when=_of_reply(failed_when),
+        error_message=_of_reply(message),
+        errors=tuple(errors),
+        calls=tuple(api.calls),
+        records=tuple(api.types.records.values()),
+    )
+
+
+def _of_reply(code: ast.expr | None) -> ast.expr | None:
+    return code and build.function("reply", code)

@@ -1,0 +1,164 @@
+"""What the checks of one file share."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from .. import ir
+from ..actions import model
+from ..diagnostics import Diagnostics, UserError, error, nearest
+from ..expr import build
+from ..expr.names import Names
+from ..expr.schemas import Types
+from ..expr.scope import Scope, Symbol, Unit
+from ..expr.types import (
+    DATETIME,
+    FREE_TEXT,
+    INT,
+    ShapeField,
+    ShapeType,
+    Type,
+    list_of,
+    map_of,
+    untyped,
+)
+from ..nodes import Word
+
+if TYPE_CHECKING:
+    from .apis import BoundApi
+
+_CALLER = ShapeType(
+    "Caller",
+    "",
+    {
+        "id": ShapeField("id", FREE_TEXT),
+        "roles": ShapeField("roles", list_of(FREE_TEXT)),
+        "claims": ShapeField("claims", map_of(untyped("caller.claims"))),
+    },
+)
+GLOBALS = ("input", "caller", "settings", "now", "NULL")
+
+
+@dataclass
+class Function(Unit):
+    """An action or a flow, and what it reaches."""
+
+    calls: list[ir.Call] = field(default_factory=list)
+    flows: dict[ir.Flow, None] = field(default_factory=dict)
+    warns: bool = False
+
+    def include(self, other: Function) -> None:
+        self.calls += other.calls
+        self.flows |= other.flows
+        self.fields_read |= other.fields_read
+        self.warns |= other.warns
+
+
+def function_of(scope: Scope) -> Function:
+    assert isinstance(scope.unit, Function)
+    return scope.unit
+
+
+@dataclass
+class Context:
+    file: model.ActionsFile
+    diagnostics: Diagnostics
+    # Of modules, and of classes that are imported by name: both are unique in the project.
+    module_names: Names
+    class_names: Names
+    # None for an API whose spec could not be read.
+    apis: dict[str, BoundApi | None] = field(default_factory=dict)
+    api_modules: list[str] = field(default_factory=list)
+    fields: dict[str, ir.Input | None] = field(default_factory=dict)
+    settings: Type = field(default_factory=lambda: Type("shape", shape=ShapeType("Settings", "")))
+    flows: dict[str, list[tuple[ir.Flow, Function]]] = field(default_factory=dict)
+    flow_names: Names = field(default_factory=Names.for_module)
+    flows_in_progress: list[str] = field(default_factory=list)
+    # The flows that a rule or a write may depend on.
+    acting_flows: set[str] = field(default_factory=set)
+    writing_flows: set[str] = field(default_factory=set)
+    collected_flows: set[str] = field(default_factory=set)
+    tool_names: set[str] = field(default_factory=set)
+    hooks: dict[str, ir.Hook] = field(default_factory=dict)
+    shapes: list[ShapeType] = field(default_factory=list)
+    tables: list[Types] = field(default_factory=list)
+
+    def scope(self, module: str) -> Scope:
+        """The scope of a new function in `module`."""
+        symbols = {
+            "caller": Symbol(
+                build.attribute("ctx", "caller"), Type("shape", shape=_CALLER), namespace=True
+            ),
+            "settings": Symbol(build.name("settings"), self.settings, namespace=True),
+            "now": Symbol(build.attribute("ctx", "now"), DATETIME),
+            "NULL": Symbol(build.name("NULL"), Type("null", null=True)),
+        }
+        unit = Function(self.diagnostics, module, self.class_names, self.shapes, self.api_modules)
+        return Scope(unit, Names.for_module(*self.api_modules), symbols)
+
+    def types(self, module: str) -> Types:
+        self.tables.append(Types(module, self.class_names, of_api=False))
+        return self.tables[-1]
+
+    def unknown(self, section: str, name: Word, known: Collection[str]) -> UserError:
+        """For a name that is not under `section`, unless it was dropped for a fault of its own."""
+        if {section, f"{section}.{name}"} & self.file.dropped:
+            return UserError()
+        fix = nearest(name, known, "" if known else f"define it under `{section}:`")
+        return error("undefined", f"`{name}` is not one of the {section}", name.span, fix)
+
+
+def on_reply(scope: Scope, body: Type | None, name: str = "reply") -> Scope:
+    """The scope of a function of a reply. With no type for `body`, it is read whole."""
+    reply = {
+        "body": Symbol(build.attribute(name, "body" if body else "json"), body or untyped("body")),
+        "status": Symbol(build.attribute(name, "status"), INT),
+        "headers": Symbol(build.attribute(name, "headers"), map_of(FREE_TEXT)),
+    }
+    return scope.with_symbols(reply)
+
+
+def matching(word: Word, pattern: str, what: str, fix: str) -> str:
+    if not re.fullmatch(pattern, word, re.ASCII):
+        raise error("bad-name", f"this cannot be {what}", word.span, fix)
+    return str(word)
+
+
+def environment_variable(word: Word) -> str:
+    fix = "name the variable, such as SHOP_TOKEN; a secret itself never goes in this file"
+    return matching(word, r"[A-Z_][A-Z0-9_]{0,99}", "the name of an environment variable", fix)
+
+
+def error_code(word: Word | None) -> str | None:
+    fix = "use capitals and underscores, such as ORDER_NOT_FOUND"
+    return (
+        matching(word, r"[A-Z][A-Z0-9_]{0,63}", "an error code", fix) if word is not None else None
+    )
+
+
+def refuse_keys(section: model.Section, keys: Collection[str], reason: str) -> None:
+    """Keys that would have no effect here are faults, since someone expects them to have one."""
+    faults = [
+        diagnostic
+        for key in section.written
+        if key in keys
+        for diagnostic in error(
+            "misplaced-key", f"`{key}` {reason}", section.at(key), "remove it"
+        ).diagnostics
+    ]
+    if faults:
+        raise UserError(*faults)
+
+
+def one_of(section: model.Section, keys: Collection[str], what: str) -> str:
+    given = [key for key in section.written if key in keys]
+    listed = ", ".join(f"`{key}`" for key in keys)
+    if not given:
+        raise error("incomplete", f"{what} needs one of {listed}", section.span, "add one")
+    if len(given) > 1:
+        message = f"{what} cannot have both `{given[0]}` and `{given[1]}`"
+        raise error("misplaced-key", message, section.at(given[1]), "keep one, or split it in two")
+    return given[0]

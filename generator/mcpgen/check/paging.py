@@ -1,0 +1,218 @@
+"""Chooses how an operation is paged, and checks the expressions on its pages."""
+
+from __future__ import annotations
+
+import ast
+import re
+from dataclasses import replace
+from typing import Literal
+
+from .. import ir, nodes
+from ..actions import model
+from ..diagnostics import UserError, error, nearest
+from ..expr import build, values
+from ..expr.absence import Need, present, settled
+from ..expr.lower import conform, mismatch
+from ..expr.names import snake
+from ..expr.scope import Scope, Symbol
+from ..expr.syntax import parse
+from ..expr.types import FREE_TEXT, Type, list_of, map_of, untyped
+from ..spec import Schema
+from .context import on_reply, one_of, refuse_keys
+from .slots import Targets
+
+Style = Literal["page", "offset", "token", "url"]
+_STYLES: tuple[Style, ...] = ("page", "offset", "token", "url")
+_POSITION = re.compile(
+    r"(page|pagination)_(number|num|no|index|offset|after)|page|offset|skip|start_(at|index)|after"
+    r"|(pagination_)?starting_after|continue|marker|(\w+_)?cursor"
+    r"|(next|page|next_page|continuation|pagination)_token"
+)
+
+
+def _style(paging: model.Paging) -> Style | None:
+    return next((style for style in _STYLES if getattr(paging, style) is not None), None)
+
+
+def validate_paging(paging: model.Paging) -> None:
+    style = one_of(paging, _STYLES, "`paging`")
+    others = {"first": "page", "next": "token"}
+    refuse_keys(
+        paging, [key for key, own in others.items() if own != style], f"has no use with `{style}`"
+    )
+    if style == "token" and paging.next is None:
+        raise error(
+            "incomplete", "`token` needs `next`", paging.at("token"), "add `next: = body.next`"
+        )
+    if paging.size is None:
+        refuse_keys(paging, ["max_size"], "has no use without `size`")
+
+
+def arrays_of(schema: Schema) -> list[str]:
+    fields = schema.properties if schema.kind == "object" else {}
+    return [key for key, field in fields.items() if field.kind == "array" and not field.write_only]
+
+
+def _position_like(targets: Targets) -> ir.Slot | None:
+    """A parameter that looks like a page's position, on an operation that gives a list."""
+    slots = [
+        s for s in (*targets.parameters, *targets.body_fields) if s.location in ("query", "body")
+    ]
+    found = (slot for slot in slots if _POSITION.fullmatch(snake(slot.key or "")))
+    return next(found, None)
+
+
+def _may_be_list(schema: Schema) -> bool:
+    if schema.kind == "object" and schema.properties:
+        inner = (arrays_of(field) for field in schema.properties.values())
+        return bool(arrays_of(schema)) or ("id" not in schema.properties and any(inner))
+    return schema.kind in ("array", "any", "object")
+
+
+def _slot(targets: Targets, name: str | None) -> ir.Slot | None:
+    if name is None:
+        return None
+    found = [slot for slot in targets.matches(name) if slot.location not in ("path", "cookie")]
+    if found:
+        return found[0]
+    # A place inside the body, such as `pagination.starting_after`.
+    schema = targets.media.schema if targets.media else None
+    for key in name.removeprefix("body.").split("."):
+        schema = schema.properties.get(key) if schema else None
+    return ir.Slot("body", name.removeprefix("body.")) if schema else None
+
+
+def _declares(schema: Schema | None, node: nodes.Node | None) -> bool:
+    """Whether the reply has the field that an expression such as `body.links.next` reads."""
+    path = re.fullmatch(r"=\s*body((\.\w+)+)\s*", str(getattr(node, "value", "")))
+    for key in path[1].split(".")[1:] if path else ():
+        schema = schema.properties.get(key) if schema else None
+    return bool(path and schema)
+
+
+def _applies(paging: model.Paging, targets: Targets) -> bool:
+    style, reply = _style(paging), targets.operation.reply
+    if style != "url":
+        return style is not None and _slot(targets, getattr(paging, style)) is not None
+    if _slot(targets, paging.size) or _position_like(targets):
+        return True
+    if paging.url and "links" in values.names_in(paging.url):
+        return reply.schema.kind == "array" or "link" in reply.headers
+    return _declares(reply.schema, paging.url) and bool(arrays_of(reply.schema))
+
+
+def choose_paging(
+    styles: list[model.Paging], own: model.Paging | None, targets: Targets, at: nodes.Word
+) -> model.Paging | None:
+    """A step's own keys over those of the API's first style that applies."""
+    operation = targets.operation
+    if own is None and (operation.reply.kind != "json" or not _may_be_list(operation.reply.schema)):
+        return None
+    base = next((paging for paging in styles if _applies(paging, targets)), None)
+    if own is None:
+        is_list = operation.reply.schema.kind == "array" or arrays_of(operation.reply.schema)
+        if base is None and is_list and (slot := _position_like(targets)):
+            raise error(
+                "unpaged",
+                f"{operation.id} looks paged, by `{slot.key}`, but no paging style applies to it",
+                at.span,
+                "add `paging` to the API or to this step; to read one reply only, write `paging: none`",
+            )
+        return base
+    if style := _style(own):
+        same = next((paging for paging in styles if _style(paging) == style), None)
+        base = base or same
+        if base and _style(base) != style:
+            base = replace(
+                base, page=None, offset=None, token=None, url=None, next=None, first=None
+            )
+    merged = {k: v for part in (base, own) if part for k, v in vars(part).items() if v is not None}
+    places = {**(base.written if base else {}), **own.written}
+    merged["written"] = {key: span for key, span in places.items() if key in merged}
+    paging = model.Paging(**merged)
+    validate_paging(paging)
+    for name in (own.page, own.offset, own.token, own.size):
+        if name is not None and _slot(targets, name) is None:
+            known = [slot.key or "" for slot in (*targets.parameters, *targets.body_fields)]
+            message = f"{operation.id} takes no `{name}`"
+            raise error("unknown-parameter", message, name.span, nearest(name, known))
+    return paging
+
+
+def check_paging(
+    paging: model.Paging, targets: Targets, reply: Type, scope: Scope, at: nodes.Word
+) -> tuple[ir.Paging, Type]:
+    """The paging, and the type of all the items."""
+    style = _style(paging)
+    assert style
+    links = Symbol(build.attribute("page", "links"), map_of(FREE_TEXT))
+    scope = on_reply(scope, reply, "page").with_symbols({"links": links})
+    lenient = scope.but(lenient=True)
+    before = scope.unit.diagnostics.error_count
+    try:
+        items, item = _items(paging, targets, scope, at)
+        following = _scalar(paging.url or paging.next, lenient, "str", "int")
+        total = _scalar(paging.total, lenient, "int", "str", "decimal")
+        if scope.unit.diagnostics.error_count > before:
+            raise UserError
+    except UserError as fault:
+        if fault.diagnostics:
+            raise
+        message = f"the paging keys do not fit the reply of {targets.operation.id}"
+        raise error(
+            "paging-mismatch", message, at.span, "override them under this step's `paging`"
+        ) from None
+    size = _slot(targets, paging.size)
+    checked = ir.Paging(
+        style=style,
+        position=None if style == "url" else _slot(targets, getattr(paging, style)),
+        first=1 if paging.first is None else paging.first,
+        size=size,
+        max_size=paging.max_size if size else None,
+        items=build.function("page", items),
+        next=following,
+        total=total,
+        syntax=paging,
+    )
+    return checked, replace(list_of(item), counted=True)
+
+
+def _items(
+    paging: model.Paging, targets: Targets, scope: Scope, at: nodes.Word
+) -> tuple[ast.expr, Type]:
+    node, schema = paging.items, targets.operation.reply.schema
+    if node is None:
+        arrays = arrays_of(schema)
+        if schema.kind not in ("array", "any") and len(arrays) != 1:
+            message = f"the reply of {targets.operation.id} has {len(arrays) or 'no'} lists"
+            fix = (
+                f"say which holds the items: `paging: {{items: = body.{(arrays or ['data'])[0]}}}`"
+            )
+            raise error("ambiguous", message, at.span, fix)
+        source = f"= body[{arrays[0]!r}]" if arrays else "= body"
+        node = nodes.Scalar(nodes.Word(source, at.span), at.span)
+    found = values.value(node, scope, Need.VALUE)
+    if (
+        found is values.FAULTY
+        or not isinstance(node, nodes.Scalar)
+        or not isinstance(node.value, nodes.Word)
+    ):
+        raise UserError
+    tree = parse(node.value)
+    found = conform(present(found, tree), tree, Need.VALUE, "list")
+    code = build.any_of([settled(found).code, build.sequence([])]) if found.guards else found.code
+    return code, untyped("item") if found.type.item.kind == "nothing" else found.type.item
+
+
+def _scalar(node: nodes.Node | None, scope: Scope, *kinds: str) -> ast.expr | None:
+    if node is None:
+        return None
+    found = settled(values.value(node, scope))
+    if found is values.FAULTY:
+        raise UserError
+    tree = values.tree_of(node, scope)
+    if tree is None or not values.names_in(node):
+        raise error("missing-equals", "this must read the page", node.span, "write `= body.field`")
+    if found.type.kind not in (*kinds, "any", "datetime"):
+        raise mismatch(tree, found.type, "a text or a number")
+    return build.function("page", found.code)

@@ -1,0 +1,107 @@
+"""Checks a whole file."""
+
+from __future__ import annotations
+
+import keyword
+import sys
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from .. import ir
+from ..actions import model
+from ..diagnostics import Diagnostics, UserError, error
+from ..expr.names import Names, snake
+from ..expr.types import RecordType
+from .access import check_references
+from .actions import check_action
+from .apis import bind_api, finish_api
+from .context import Context, environment_variable, matching
+from .flows import survey_flows
+from .inputs import declare, declare_shared
+from .resources import check_resource
+
+# A package of the same name would hide one that the server imports.
+_DEPENDENCIES = (
+    "aiohttp anyio attrs click httpx jwt mcp msgspec pydantic pytest starlette tests uvicorn yarl"
+)
+
+
+def check_program(
+    file: model.ActionsFile, diagnostics: Diagnostics, specs: Mapping[str, Path]
+) -> ir.Program:
+    """The IR is whole only if `diagnostics` holds no error afterwards."""
+    context = Context(file, diagnostics, Names.for_module("SERVER"), Names.for_module())
+    with diagnostics.recovering():
+        _check_server(file.server)
+    for name, api in file.apis.items():
+        with diagnostics.recovering():
+            bind_api(context, name, api, specs.get(name))
+    context.flow_names = Names.for_module(*context.api_modules)
+    declare_shared(context)
+    settings = _settings(context)
+    check_references(context)
+    survey_flows(context)
+    resources, constants = {}, Names.for_module()
+    for name, resource in file.resources.items():
+        with diagnostics.recovering():
+            resources[str(name)] = check_resource(context, name, resource, constants)
+    actions = []
+    for name, action in file.actions.items():
+        with diagnostics.recovering():
+            actions.append(check_action(context, name, action, resources))
+    apis = [finish_api(context, api) for api in context.apis.values() if api]
+    _name_tolerant_reads(record for api in apis for record in api.records)
+    if len(actions) < len(file.actions) and not diagnostics.error_count:
+        raise UserError
+    records = [record for table in context.tables for record in table.records.values()]
+    return ir.Program(
+        syntax=file,
+        name=str(file.server.name),
+        package=_package(file.server.name),
+        apis=tuple(apis),
+        actions=tuple(actions),
+        flows=tuple(flow for name in file.flows for flow, _ in context.flows.get(name, ())),
+        fields=tuple(field for field in context.fields.values() if field),
+        settings=tuple(settings),
+        resources=tuple(resources.values()),
+        hooks=tuple(context.hooks.values()),
+        classes=(*records, *context.shapes),
+    )
+
+
+def _check_server(server: model.Server) -> None:
+    fix = "use letters, digits and `-`, starting with a letter"
+    matching(server.name, r"[A-Za-z]([\w-]{0,62}[A-Za-z0-9])?", "a server's name", fix)
+    if server.timezone is not None:
+        try:
+            ZoneInfo(server.timezone)
+        except (KeyError, ValueError, OSError):
+            message = f"there is no time zone `{server.timezone}`"
+            raise error(
+                "unknown-value", message, server.timezone.span, "use one such as Europe/Paris"
+            ) from None
+
+
+def _package(name: str) -> str:
+    package = name.lower().replace("-", "_") or snake(name)
+    taken = {*sys.stdlib_module_names, *_DEPENDENCIES.split()}
+    return f"{package}_server" if package in taken or keyword.iskeyword(package) else package
+
+
+def _settings(context: Context) -> list[ir.Setting]:
+    written = context.file.settings
+    fields, context.settings = declare(context, written, "Settings", context.types("settings"))
+    variables: dict[str, str] = {}
+    for name, setting in written.items():
+        with context.diagnostics.recovering():
+            variables[name] = environment_variable(setting.env)
+    return [ir.Setting(variables[field.name], field) for field in fields if field.name in variables]
+
+
+def _name_tolerant_reads(records: Iterable[RecordType]) -> None:
+    """A field that some code needs and other code does without gets a second name."""
+    for record in records:
+        for field in record.fields.values():
+            for read in field.tolerant_reads if field.strict else ():
+                read.attr = f"{field.attribute}_or_none"

@@ -1,0 +1,197 @@
+"""The writes of a `plan` or `write` action."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from functools import partial
+
+from .. import ir, nodes
+from ..actions import model
+from ..diagnostics import error
+from ..expr import build, values
+from ..expr.absence import Expr, fact, maybe_none, settled
+from ..expr.lower import lower
+from ..expr.scope import Scope, Symbol
+from ..expr.syntax import free_names, parse, source_of
+from ..expr.text import as_text
+from ..expr.types import FREE_TEXT, INT, UNKNOWN, list_of, map_of
+from .calls import check_call
+from .context import Context, error_code, on_reply, refuse_keys
+from .failures import words
+from .mentions import mentions
+from .rules import DEFAULT_MAX, check_loop, over_nothing_if_absent
+from .steps import check_name
+
+
+def check_writes(
+    context: Context, action: model.ChangingAction, scope: Scope
+) -> tuple[list[ir.Write], Scope]:
+    """The writes, and the scope in which their replies are known."""
+    checked: list[ir.Write] = []
+    variables = {name: scope.names.variable(name) for name in action.writes}
+    for position, (name, syntax) in enumerate(action.writes.items()):
+        symbol = Symbol(build.constant(None), UNKNOWN)
+        with context.diagnostics.recovering():
+            check_name(name, [*action.steps, *action.after])
+            earlier = list(action.writes)[:position]
+            acting = scope.but(acting=True, writing=True)
+            write, symbol = _write(context, name, variables[name], syntax, acting, earlier)
+            is_read = name in mentions([action.writes, action.after, action.returns])
+            checked.append(replace(write, is_read=is_read))
+        scope = scope.with_symbols({name: symbol})
+    return checked, scope
+
+
+def _write(
+    context: Context,
+    name: nodes.Word,
+    variable: str,
+    syntax: model.Write,
+    scope: Scope,
+    earlier: Collection[str],
+) -> tuple[ir.Write, Symbol]:
+    deciding = mentions(model.Write(span=syntax.span, when=syntax.when, for_=syntax.for_))
+    if decided_by := sorted(deciding & set(earlier)):
+        raise error(
+            "write-decides",
+            f"the reply to `{decided_by[0]}` cannot decide what is written: the person approves all writes first",
+            syntax.at("for" if syntax.for_ else "when"),
+            "decide from the steps, or make this a second action",
+        )
+    when, loop, runs_if = None, None, frozenset[str]()
+    if syntax.for_ is not None:
+        looping = check_loop(
+            syntax.for_,
+            syntax.when,
+            syntax.max or DEFAULT_MAX,
+            scope.but(names=scope.names.child()),
+        )
+        loop, scope = over_nothing_if_absent(looping), looping.scope.inner()
+    else:
+        refuse_keys(syntax, ("max", "on_error"), "has no use without `for`")
+        if syntax.when:
+            condition = values.condition(syntax.when, scope)
+            when, runs_if, scope = (
+                condition.code,
+                condition.if_true,
+                scope.knowing(condition.if_true),
+            )
+    call = check_call(context, syntax, scope, write=True, defer=partial(_deferred, earlier))
+    handle = build.name("write" if loop else variable)
+    write = ir.Write(
+        label=str(name),
+        name=variable,
+        call=call,
+        when=when,
+        loop=loop,
+        item=_item(loop, call) if loop else None,
+        expect=tuple(_expectations(syntax, call, scope)),
+        undo=_undo(context, syntax.undo, call, handle, scope, earlier) if syntax.undo else None,
+        if_unsure=_if_unsure(context, syntax.if_unsure, scope, earlier)
+        if syntax.if_unsure
+        else None,
+        keep_going=syntax.on_error == "continue",
+        is_read=False,
+        absolute=syntax.absolute,
+    )
+    if loop:
+        return write, Symbol(build.call("bodies", build.name(variable)), list_of(call.type))
+    return write, Symbol(handle, call.type, runs_if=runs_if, written=True)
+
+
+def _item(loop: ir.Loop, call: ir.Call) -> ast.expr | None:
+    """What to call one of the loop's writes: the first argument that tells it from the others."""
+    variables = [node.id for node in ast.walk(loop.target) if isinstance(node, ast.Name)]
+    for argument in sorted(call.arguments, key=lambda a: a.slot.location != "path"):
+        is_plain = argument.type.kind in ("str", "int") and not argument.type.optional
+        varies = any(build.uses(argument.code, variable) for variable in variables)
+        if is_plain and varies and not build.uses(argument.code, "later"):
+            return as_text(Expr(argument.code, argument.type))
+    is_plain = loop.item.kind in ("str", "int") and not loop.item.optional
+    return as_text(Expr(loop.target, loop.item)) if is_plain else None
+
+
+def _expectations(syntax: model.Write, call: ir.Call, scope: Scope) -> Iterator[ir.Expectation]:
+    replied = on_reply(scope, call.type)
+    for rule in [syntax.expect] if isinstance(syntax.expect, model.Rule) else syntax.expect or []:
+        refuse_keys(rule, ("for", "stop"), "has no use in `expect`; test a list with `all(...)`")
+        holds = values.condition(rule.that, replied.but(in_rule=True))
+        yield ir.Expectation(
+            holds=build.function("reply", holds.code),
+            message=words(rule.else_, replied),
+            code=error_code(rule.code),
+            next=rule.next and values.text(rule.next, scope).code,
+        )
+
+
+def _undo(
+    context: Context,
+    syntax: model.Call,
+    call: ir.Call,
+    handle: ast.Name,
+    scope: Scope,
+    earlier: Collection[str],
+) -> ir.Call:
+    reply = build.attribute(handle, "reply")
+    symbols = {
+        "body": Symbol(build.attribute(handle, "body"), call.type),
+        "status": Symbol(build.attribute(reply, "status"), INT),
+        "headers": Symbol(build.attribute(reply, "headers"), map_of(FREE_TEXT)),
+    }
+    defer = partial(_deferred, [*earlier, *symbols])
+    return check_call(context, syntax, scope.with_symbols(symbols), write=True, defer=defer)
+
+
+def _if_unsure(
+    context: Context, syntax: model.Unsure, scope: Scope, earlier: Collection[str]
+) -> tuple[ir.Call, ast.expr]:
+    read = check_call(context, syntax, scope, defer=partial(_deferred, earlier))
+    done = values.condition(syntax.done, on_reply(scope, read.type).but(in_rule=True))
+    return read, build.function("reply", done.code)
+
+
+def _deferred(unknown: Collection[str], node: nodes.Scalar, value: Expr, scope: Scope) -> Expr:
+    """Put off a value that needs a write's reply, and note the rest of it for the person to see."""
+    if not isinstance(node.value, nodes.Word) or not values.names_in(node) & set(unknown):
+        return value
+    tree = parse(node.value)
+    skipped = {fact(scope.symbols[name].code) for name in unknown if scope.symbols[name].written}
+    replies = {
+        n.id
+        for name in unknown
+        for n in ast.walk(scope.symbols[name].code)
+        if isinstance(n, ast.Name)
+    }
+    late = [
+        g
+        for g in value.guards
+        if fact(g.subject) not in skipped and any(build.uses(g.subject, r) for r in replies)
+    ]
+    if value.type.omitted or late:
+        raise maybe_none(tree, "the person must see beforehand whether it is sent")
+    known = {
+        source_of(chain): settled(lower(chain, scope.but(acting=False))).code
+        for chain in _chains(tree, set(free_names(tree)) - {*unknown, "NULL"})
+    }
+    source = build.constant(str(node.value).lstrip("= "))
+    shown = [build.mapping(known)] if known else []
+    code = build.call("later", build.function("", value.code), source, *shown)
+    return Expr(code, replace(value.type, values=None), value.guards)
+
+
+def _chains(node: ast.AST, roots: set[str]) -> Iterator[ast.expr]:
+    """The longest `a.b.c` that start from one of `roots`."""
+    root = node
+    while isinstance(root, ast.Attribute):
+        root = root.value
+    if isinstance(node, ast.expr) and isinstance(root, ast.Name):
+        if root.id in roots:
+            yield node
+        return
+    children = list(ast.iter_child_nodes(node))
+    if isinstance(node, ast.Call):
+        children = [*ast.iter_child_nodes(node.func), *children[1:]]
+    for child in children:
+        yield from _chains(child, roots)

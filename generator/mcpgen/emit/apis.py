@@ -1,0 +1,216 @@
+"""An API's module: its settings, the records in use, and a function for each operation in use."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import replace
+from typing import Any
+
+from .. import ir
+from ..expr import build
+from ..expr.types import Type
+from ..spec import Parameter, is_json
+from .classes import record_class
+from .code import Lines, annotation, call, case_keywords, number, suite
+from .literals import keywords, literal, source
+
+_KEYWORDS = {"path": "path", "query": "query", "header": "headers", "cookie": "cookies"}
+_STYLES = {"page": "ByPage", "offset": "ByOffset", "token": "ByToken", "url": "ByUrl"}
+
+
+def api_definitions(api: ir.Api) -> list[Lines]:
+    records = [record_class(record) for record in api.records]
+    return [api_constant(api), *records, *api_functions(api).values()]
+
+
+def api_constant(api: ir.Api) -> Lines:
+    syntax = api.syntax
+    options = keywords({"base_url": api.base_url})
+    if api.auth:
+        options.append(f"auth=[{', '.join(map(_credential, api.auth))}]")
+    for key, code in (("failed_when", api.failed_when), ("error_message", api.error_message)):
+        options += [f"{key}={source(code)}"] if code else []
+    if api.errors:
+        wordings = (build.call("Wording", **case_keywords(case)) for case in api.errors)
+        options.append(f"errors={source(build.sequence(wordings))}")
+    options += keywords({"idempotency_header": syntax.idempotency and syntax.idempotency.header})
+    options += (
+        [f"timeout={source(number(syntax.timeout.total_seconds()))}"] if syntax.timeout else []
+    )
+    options += keywords({"concurrency": syntax.concurrency})
+    return [f"API = {call('Api', literal(api.name), *options, spread=True)}"]
+
+
+def _credential(credential: ir.Credential) -> str:
+    def written(value: Any) -> str:
+        if not isinstance(value, ir.Secret):
+            return literal(value)
+        return call("Secret", literal(value.variable), *keywords({"prefix": value.prefix or None}))
+
+    options = [f"{key}={written(value)}" for key, value in credential.options.items()]
+    return call(credential.kind, *map(written, credential.arguments), *options)
+
+
+def api_functions(api: ir.Api) -> dict[ir.Endpoint, Lines]:
+    calls: dict[ir.Endpoint, list[ir.Call]] = {}
+    for made in api.calls:
+        calls.setdefault(made.endpoint, []).append(made)
+    return {endpoint: _function(endpoint, made) for endpoint, made in calls.items()}
+
+
+def _accepted(type: Type) -> list[str]:
+    """The annotations that admit a value of `type`, without the classes of other modules."""
+    if type.kind in ("any", "nothing"):
+        return ["object"]
+    members = [_union(_accepted(member)) for member in type.args]
+    found = {
+        "record": "Record",
+        "shape": "Shape",
+        "list": f"Sequence[{''.join(members)}]",
+        "tuple": "Sequence[object]",
+        "map": f"Mapping[{'str' if members[:1] == ['str'] else 'Any'}, {''.join(members[1:])}]",
+    }.get(type.kind) or annotation(replace(type.present, null=False))
+    return [found, *["Null"] * type.null, *["None"] * type.optional]
+
+
+def _union(members: list[str]) -> str:
+    ordered = sorted(dict.fromkeys(members), key=lambda member: member == "None")
+    return "object" if "object" in members else " | ".join(ordered)
+
+
+def _function(endpoint: ir.Endpoint, calls: list[ir.Call]) -> Lines:
+    given: dict[ir.Slot, list[ir.Argument]] = {}
+    for made in calls:
+        for argument in made.arguments:
+            given.setdefault(argument.slot, []).append(argument)
+    parameters, sent, optional = [], dict(endpoint.defaults), set[ir.Slot]()
+    for slot, arguments in given.items():
+        name, is_always_given = arguments[0].name, len(arguments) == len(calls)
+        accepted = [member for argument in arguments for member in _accepted(argument.type)]
+        accepted += [] if is_always_given else ["None"]
+        parameters.append(f"{name}: {_union(accepted)}{'' if is_always_given else ' = None'}")
+        sent[slot] = build.name(name)
+        if not is_always_given or any(argument.type.omitted for argument in arguments):
+            optional.add(slot)
+            if slot in endpoint.defaults:
+                sent[slot] = build.conditional(
+                    build.is_present(sent[slot]), sent[slot], endpoint.defaults[slot]
+                )
+    optional |= {
+        slot for slot, code in endpoint.defaults.items() if not isinstance(code, ast.Constant)
+    }
+    own, paging = endpoint.module, endpoint.paging
+    request = source(_request(endpoint, sent, optional), own)
+    if paging:
+        declared = ": Call[Any]" if endpoint.reply.kind == "any" else ""
+        body = [f"call{declared} = {request}", f"return {source(_paged(paging), own)}"]
+        returns = f"Pages[{annotation(endpoint.result.item, own)}]"
+    else:
+        body, returns = [f"return {request}"], f"Call[{annotation(endpoint.result, own)}]"
+    signature = call(endpoint.function, "ctx: Context", *(["*", *parameters] if parameters else []))
+    return suite(f"def {signature} -> {returns}", body)
+
+
+def _request(
+    endpoint: ir.Endpoint, sent: dict[ir.Slot, ast.expr], optional: set[ir.Slot]
+) -> ast.expr:
+    operation, reply = endpoint.operation, endpoint.operation.reply
+    options: dict[str, ast.expr] = {}
+    for location, keyword in _KEYWORDS.items():
+        values = {
+            parameter.name: _styled(parameter, sent[slot])
+            for slot, parameter in endpoint.parameters.items()
+            if slot.location == location and slot in sent
+        }
+        options |= {keyword: build.mapping(values)} if values else {}
+    if endpoint.media_type:
+        options["body"] = _body(endpoint, sent, optional)
+    accept = None
+    if reply.kind in ("text", "file"):
+        accept = ", ".join(reply.media_types) or ("text/*" if reply.kind == "text" else None)
+    elif reply.media_types and not any(t.startswith("application/json") for t in reply.media_types):
+        accept = reply.media_types[0]
+    plain = {
+        "accept": accept,
+        "base_url": endpoint.base_url,
+        "public": operation.security == () or None,
+        "idempotency_field": endpoint.idempotency and str(endpoint.idempotency),
+    }
+    options |= {key: build.constant(value) for key, value in plain.items() if value}
+    kind = (
+        build.name("object")
+        if endpoint.reply.kind == "any"
+        else build.annotation(endpoint.reply.present)
+    )
+    fixed = map(build.constant, (operation.id, operation.method, operation.path))
+    return build.call(build.attribute("API", "call"), build.name("ctx"), *fixed, kind, **options)
+
+
+def _styled(parameter: Parameter, value: ast.expr) -> ast.expr:
+    usual = ("form", True) if parameter.location in ("query", "cookie") else ("simple", False)
+    is_scalar = (
+        parameter.schema.kind not in ("array", "object", "any") and not parameter.schema.variants
+    )
+    is_usual = (parameter.style, parameter.explode) == usual
+    is_usual |= is_scalar and parameter.style not in ("label", "matrix")
+    if parameter.media_type:
+        return build.call("Styled", value, media_type=build.constant(parameter.media_type))
+    if is_usual and not parameter.allow_reserved:
+        return value
+    options = {"style": parameter.style, "explode": parameter.explode}
+    options |= {"allow_reserved": True} if parameter.allow_reserved else {}
+    return build.call("Styled", value, **{key: build.constant(v) for key, v in options.items()})
+
+
+def _body(endpoint: ir.Endpoint, sent: dict[ir.Slot, ast.expr], optional: set[ir.Slot]) -> ast.expr:
+    assert endpoint.operation.body
+    assert endpoint.media_type
+    media_type, whole = endpoint.media_type, sent.get(ir.Slot("body", None))
+    fields = {
+        slot.key: code
+        for slot, code in sent.items()
+        if slot.location == "body" and slot.key is not None
+    }
+    value = whole or build.mapping(fields)
+    if whole is None and any(ir.Slot("body", key) in optional for key in fields):
+        value = build.call("given_only", value)
+    options: dict[str, ast.expr] = {}
+    kind = "Json" if is_json(media_type) else "Raw"
+    if media_type.lower().startswith(("application/x-www-form-urlencoded", "multipart/")):
+        kind = "Multipart" if media_type.lower().startswith("multipart/") else "Form"
+        encodings = {
+            key: build.call("Encoding", **{k: build.constant(v) for k, v in stated.items()})
+            for key, encoding in endpoint.operation.body.content[media_type].encoding.items()
+            if (whole or key in fields)
+            and (stated := {k: v for k, v in vars(encoding).items() if v is not None})
+        }
+        options |= {"encoding": build.mapping(encodings)} if encodings else {}
+    elif media_type != "application/json":
+        options["media_type"] = build.constant(media_type)
+    if endpoint.variants:
+        options["variants"] = build.sequence(map(_variant, endpoint.variants))
+    return build.call(kind, value, **options)
+
+
+def _variant(variant: ir.Variant) -> ast.expr:
+    stated = {
+        "required": list(variant.required),
+        "fixed": {k: list(v) for k, v in variant.fixed.items()},
+    }
+    return build.call("Variant", **{key: build.constant(v) for key, v in stated.items() if v})
+
+
+def _paged(paging: ir.Paging) -> ast.expr:
+    position = [build.constant(str(paging.position))] if paging.position else []
+    first = {"first": build.constant(paging.first)} if paging.first != 1 else {}
+    options = {
+        "size": paging.size and build.constant(str(paging.size)),
+        "max_size": build.constant(paging.max_size) if paging.max_size else None,
+        "items": paging.items,
+        "next": paging.next,
+        "total": paging.total,
+    }
+    style = build.call(_STYLES[paging.style], *position, **first)
+    return build.call(
+        build.attribute("call", "paged"), style, **{k: v for k, v in options.items() if v}
+    )

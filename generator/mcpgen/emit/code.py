@@ -1,0 +1,95 @@
+"""Lines of code, and the calls that several kinds of module make."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable
+
+from .. import ir
+from ..expr import build
+from ..expr.types import Type
+from .literals import source
+
+Lines = list[str]
+
+
+def suite(header: str, body: Iterable[str]) -> Lines:
+    return [f"{header}:", *(f"    {line}" if line else "" for line in body)]
+
+
+def call(function: str, *arguments: str, spread: bool = False) -> str:
+    """With `spread`, the formatter gives each argument a line of its own."""
+    return f"{function}({', '.join(arguments)}{',' * (spread and bool(arguments))})"
+
+
+def annotation(type: Type, own_module: str = "") -> str:
+    return source(build.annotation(type), own_module)
+
+
+def method(owner: ast.expr, name: str, *arguments: ast.expr, **named: ast.expr | None) -> ast.expr:
+    given = {key: value for key, value in named.items() if value is not None}
+    return build.call(build.attribute(owner, name), *arguments, **given)
+
+
+def number(seconds: float) -> ast.expr:
+    return ast.Constant(int(seconds) if seconds == int(seconds) else seconds)
+
+
+def case_keywords(case: ir.ErrorCase) -> dict[str, ast.expr]:
+    status = case.status[0] if len(case.status) == 1 else list(case.status) or None
+    plain = {"status": status, "contains": case.contains, "code": case.code}
+    found = {key: build.constant(value) for key, value in plain.items() if value is not None}
+    found |= {key: code for key, code in (("say", case.say), ("next", case.next)) if code}
+    return found | ({} if case.retryable is None else {"retryable": build.constant(case.retryable)})
+
+
+def api_call(made: ir.Call) -> ast.expr:
+    """A read to await, or a write to declare."""
+    endpoint = made.endpoint
+    arguments = {argument.name: argument.code for argument in made.arguments}
+    function = build.attribute(endpoint.module, endpoint.function)
+    code: ast.expr = build.call(function, build.name("ctx"), **arguments)
+    if made.poll:
+        every, within = number(made.poll.every), number(made.poll.within)
+        code = method(code, "poll", made.poll.until, every=every, within=within)
+    if made.timeout:
+        code = method(code, "timeout", number(made.timeout))
+    for name, count in (("take", made.take), ("at_most", made.max)):
+        if count and endpoint.paging:
+            code = method(code, name, build.constant(count))
+    for case in made.errors:
+        verb, values = ("recover", [case.value]) if case.value else ("explain", [])
+        code = method(code, verb, *values, **case_keywords(case))
+    if made.take and not endpoint.paging:
+        code = build.call("taken", code, build.constant(made.take))
+    return code
+
+
+def loop_items(loop: ir.Loop) -> ast.expr:
+    """The items that the loop runs for."""
+    items = loop.items
+    if loop.condition:
+        items = ast.ListComp(
+            loop.target, [ast.comprehension(loop.target, items, [loop.condition], 0)]
+        )
+    return within_limit(items, loop)
+
+
+def within_limit(items: ast.expr, loop: ir.Loop) -> ast.expr:
+    if loop.max is None:
+        return items
+    return build.call("limited", items, build.constant(loop.max), build.constant(loop.source))
+
+
+def target(loop: ir.Loop) -> str:
+    written = source(loop.target)
+    return written[1:-1] if isinstance(loop.target, ast.Tuple) else written
+
+
+def per_item(loop: ir.Loop, header: str, returns: str, body: Lines) -> Lines:
+    """A function of one of the loop's items."""
+    parameter = "parts" if isinstance(loop.target, ast.Tuple) else target(loop)
+    unpacking = [f"{target(loop)} = parts"] if parameter == "parts" else []
+    return suite(
+        f"{header}({parameter}: {annotation(loop.item)}) -> {returns}", [*unpacking, *body]
+    )
