@@ -8,7 +8,6 @@ from typing import Any
 
 from ..spec import Operation, Schema
 from .arguments import Argument, arguments_of
-from .results import readable_fields
 from .words import field_of, normal
 
 Path = tuple[str, ...]
@@ -110,7 +109,7 @@ def guess_paging(operation: Operation, rows: Path) -> dict[str, Any] | None:
         if (most := size.schema.json_schema().get("maximum")) and most >= 1:
             paging["max_size"] = min(int(most), 200)
     if paging.keys() & {"page", "offset"}:
-        for name, field in readable_fields(reply).items():
+        for name, field in reply.readable_properties.items():
             if _TOTAL.fullmatch(normal(name)) and field.kind == "integer":
                 paging["total"] = "= " + field_of("body", name)
     if rows:
@@ -120,7 +119,7 @@ def guess_paging(operation: Operation, rows: Path) -> dict[str, Any] | None:
 
 def _fields(schema: Schema, levels: int) -> Iterator[tuple[Path, Schema]]:
     if schema.kind == "object" and levels:
-        for name, field in readable_fields(schema).items():
+        for name, field in schema.readable_properties.items():
             yield (name,), field
             # The envelope of a list is small; anything large is a resource.
             if len(field.properties) <= 12:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ..diagnostics import UserError
 from ..spec import Operation, Schema, Spec
 from .paging import Path, at_path, rows_path
-from .results import SCALARS, readable_fields
+from .results import SCALARS
 from .routes import LISTING, Route, Routes
 from .words import noun_of, snake, words
 
@@ -94,7 +94,7 @@ class Resources:
             None, (self.routes.collection(collection), self.routes.member(collection))
         ):
             try:
-                fields = readable_fields(self.subject(route).schema).items()
+                fields = self.subject(route).schema.readable_properties.items()
                 return {snake(name): name for name, field in fields if field.kind in SCALARS}
             except UserError:
                 continue  # A neighbour's fault must not stop this operation.

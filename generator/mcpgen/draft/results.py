@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Set
-from contextlib import suppress
 from dataclasses import dataclass
 
-from ..diagnostics import UserError
 from ..spec import Schema
 from .words import field_of, normal, snake, stems, unused
 
@@ -93,20 +91,10 @@ def pick_fields(
     return picked
 
 
-def readable_fields(schema: Schema) -> dict[str, Schema]:
-    """Without those that the spec describes faultily, which a draft can do without."""
-    fields = {}
-    for name, field in schema.properties.items():
-        with suppress(UserError):
-            if field.kind != "array" or field.items.kind:
-                fields[name] = field
-    return fields
-
-
 def _candidates(
     schema: Schema, owner: str, asked: Set[str], flat: bool, inner: bool = False
 ) -> Iterator[_Candidate]:
-    for written, field in readable_fields(schema).items():
+    for written, field in schema.readable_properties.items():
         name, value = snake(written), field_of(owner, written)
         if (
             is_secret(name)
@@ -140,6 +128,6 @@ def _label(schema: Schema) -> str | None:
     """The field by which a person knows an object."""
     if schema.kind != "object" or schema.variants:
         return None
-    names = {snake(name): name for name in readable_fields(schema)}
+    names = {snake(name): name for name in schema.readable_properties}
     labels = (names[label] for label in _LABELS if label in names)
     return next((name for name in labels if schema.properties[name].kind == "string"), None)

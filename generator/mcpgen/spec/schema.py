@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any, Literal
 
+from ..diagnostics import UserError
 from .documents import Place
 from .shapes import Part, Shape, shapes_of, unwrapped
 
@@ -129,6 +131,16 @@ class Schema:
             for name, places in shape.properties.items():
                 options.setdefault(name, []).append(places)
         return {name: Schema(*found) for name, found in options.items()}
+
+    @cached_property
+    def readable_properties(self) -> Mapping[str, Schema]:
+        """Without those that are described faultily: for looking through fields that go unused."""
+        fields = {}
+        for name, field in self.properties.items():
+            with suppress(UserError):
+                if field.kind != "array" or field.items.kind:
+                    fields[name] = field
+        return fields
 
     @cached_property
     def required(self) -> frozenset[str]:
