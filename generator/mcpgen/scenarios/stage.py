@@ -44,7 +44,7 @@ def stage_for(program: ir.Program, *, whole: bool = False) -> Stage:
     return Stage(
         prefix=env_prefix(program.name),
         apis={api.name: env_prefix(api.name) for api in program.apis},
-        operations=list(_operations(program, whole)),
+        operations=sorted(_operations(program, whole), key=lambda operation: operation.name),
         env=dict(_environment(program)),
         timezone=str(zone or "UTC"),
     )

@@ -9,8 +9,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from .. import ir, nodes
+from ..check.slots import Targets, media_type_of
 from ..diagnostics import UserError, error, nearest
-from ..spec import Operation, Schema, is_json
+from ..spec import Operation
 from .harness import Write
 from .harness.operations import with_value
 from .model import Line
@@ -29,12 +30,18 @@ class _Target:
     # None where no action calls it.
     endpoint: ir.Endpoint | None
 
+    @property
+    def arguments(self) -> Targets:
+        chosen = self.endpoint.media_type if self.endpoint else None
+        return Targets(self.operation, chosen or media_type_of(self.operation, None))
+
 
 class Upstream:
     def __init__(self, program: ir.Program, reader: Reader) -> None:
         self._apis = {api.name: (api, endpoints_of(api)) for api in program.apis}
         self._names = operation_names(program)
         self._reader = reader
+        self._matcher = replace(reader, matching=True)
         self._diagnostics = reader.diagnostics
 
     def given(self, word: nodes.Word, node: nodes.Node) -> Iterator[Line]:
@@ -67,7 +74,10 @@ class Upstream:
         target = self._write(keys["call"], must_be_possible)
         arguments = self._arguments(target, keys.get("with"))
         if "body" in keys:
-            body = self._reader.value(keys["body"], _body_schema(target) or ANYTHING, "the body")
+            media = target.arguments.media
+            body = self._matcher.value(
+                keys["body"], media.schema if media else ANYTHING, "the body"
+            )
             arguments |= (
                 {f"body.{k}": v for k, v in body.items()}
                 if isinstance(body, dict)
@@ -115,29 +125,13 @@ class Upstream:
         return items if listing else with_value(None, path, items)
 
     def _arguments(self, target: _Target, node: nodes.Node | None) -> dict[str, Any]:
-        slots: dict[str, View] = {
-            f"{p.location}.{p.name}": p.schema for p in target.operation.parameters
-        }
-        body = _body_schema(target)
-        slots |= {
-            f"body.{key}": schema for key, schema in (body.properties if body else {}).items()
-        }
-        is_open = body is not None and (body.additional is not None or not body.properties)
-        arguments = {}
+        targets, arguments = target.arguments, {}
         for key, value in _entries(node).items() if node else ():
-            places = [key] if key in slots else [p for p in slots if p.partition(".")[2] == key]
-            places = places or [f"body.{key.removeprefix('body.')}"] * is_open
-            if len(places) == 1:
-                schema = slots.get(places[0], ANYTHING)
-                arguments[str(places[0])] = replace(self._reader, matching=True).value(
-                    value, schema, f"`{key}`"
+            with self._diagnostics.recovering():
+                found = targets.find(key)
+                arguments[str(found.slot)] = self._matcher.value(
+                    value, found.schema or ANYTHING, f"`{key}`"
                 )
-                continue
-            problem = "more than one argument" if places else "no argument"
-            fix = nearest(key, places or [place.partition(".")[2] for place in slots])
-            self._diagnostics.error(
-                "scenario-argument", f"{target.operation.id} has {problem} `{key}`", key.span, fix
-            )
         return arguments
 
     def _write(self, node: nodes.Node, must_be_possible: bool) -> _Target:
@@ -182,13 +176,6 @@ class Upstream:
                 nearest(word, ids),
             )
         return found[0]
-
-
-def _body_schema(target: _Target) -> Schema | None:
-    content = target.operation.body.content if target.operation.body else {}
-    chosen = target.endpoint.media_type if target.endpoint else None
-    preferred = sorted(content, key=lambda media: (media != chosen, not is_json(media)))
-    return content[preferred[0]].schema if preferred else None
 
 
 def _entries(node: nodes.Node) -> dict[nodes.Word, nodes.Node]:
