@@ -31,6 +31,10 @@ _DECIMAL = re.compile(r"[-+]?((0|[1-9][0-9]{0,99})(\.[0-9]*)?|\.[0-9]+)([eE][-+]
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]")
 
 
+class Unreadable(Scalar):
+    """Stands for a value whose fault is already reported."""
+
+
 def read_source(path: Path, at: Span | None = None) -> Source:
     """The text of a file. `at` is where its path was written."""
     try:
@@ -63,6 +67,8 @@ def parse_yaml(source: Source, diagnostics: Diagnostics) -> Node:
         try:
             root = _Composer(source, text, trapped).document()
         except yaml.MarkedYAMLError as fault:
+            if "nesting" in (fault.problem or ""):
+                raise _too_deep(Span(source, 0, 1)) from None
             diagnostic, blank = traps.explain(fault, source, text)
             diagnostics.add(diagnostic)
             if blank is None:
@@ -111,7 +117,7 @@ class _Composer:
         self.values += values
         self.deepest = max(self.deepest, depth)
         if depth > MAX_DEPTH:
-            raise error("too-large", f"values nest more than {MAX_DEPTH} deep", span, "flatten it")
+            raise _too_deep(span)
         if self.values > MAX_VALUES:
             message = (
                 f"the file holds more than {MAX_VALUES:,} values, counting each use of an alias"
@@ -149,7 +155,8 @@ class _Composer:
             return Scalar(Word(text, span), span)
         if trap := traps.in_plain_value(text, span, self.text, in_flow):
             self.diagnostics.add(trap)
-            span = trap.span if trap.span and not text else span
+        if trap or self.text[span.start : span.end] != self.source.text[span.start : span.end]:
+            return Unreadable(Word(text, span), span)
         if text in _CONSTANTS:
             return Scalar(_CONSTANTS[text], span)
         if _INTEGER.fullmatch(text):
@@ -186,6 +193,10 @@ class _Composer:
 
     def between(self, start: Any, end: Any) -> Span:
         return Span(self.source, start.start_mark.index, end.end_mark.index)
+
+
+def _too_deep(span: Span) -> UserError:
+    return error("too-large", f"values nest more than {MAX_DEPTH} deep", span, "flatten them")
 
 
 def _merged(value: Node) -> dict[Word, Node]:

@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 from .. import yaml_traps
 from ..diagnostics import Diagnostics, Span, UserError, error, nearest
 from ..nodes import Mapping, Node, Scalar, Sequence, Word
+from ..source import Unreadable
 from .keys import DURATION, forms_of, is_section, keys_of
 from .model import Field, Step
 
@@ -32,6 +33,8 @@ class Reader:
         self.diagnostics = diagnostics
 
     def read(self, hint: Any, node: Node, key: Word) -> Any:
+        if isinstance(node, Unreadable):
+            raise UserError
         forms = forms_of(hint)
         if forms == (Node,):
             self.refuse_blanks(node, key)
@@ -119,6 +122,8 @@ class Reader:
         elif isinstance(node, Sequence):
             for item in node.items:
                 self.refuse_blanks(item, key)
+        elif isinstance(node, Unreadable):
+            raise UserError
         elif node.span.start == node.span.end:
             fix = "write a value, or `null` if none is meant"
             self.diagnostics.error("missing-value", f"`{key}` has no value", key.span, fix)
