@@ -48,6 +48,8 @@ class Function(Unit):
 
     calls: list[ir.Call] = field(default_factory=list)
     flows: dict[ir.Flow, None] = field(default_factory=dict)
+    # The `for` statements of its rules, each with its clause.
+    loops: list[tuple[ir.Loop, str]] = field(default_factory=list)
     warns: bool = False
 
     def include(self, other: Function) -> None:

@@ -10,8 +10,8 @@ from ..expr import build, values
 from ..expr.absence import Guard, Need
 from ..expr.collections import bind, items_of
 from ..expr.scope import Scope
-from ..expr.syntax import parse_loop, source_of
-from .context import error_code
+from ..expr.syntax import parse_loop, source_of, target_names
+from .context import error_code, function_of
 from .mentions import mentions
 
 DEFAULT_MAX = 50
@@ -43,6 +43,18 @@ def check_loop(
     return Looping(loop, items.guards, inner.knowing(condition.if_true if condition else ()))
 
 
+def _statement_loop(clause: nodes.Word, scope: Scope) -> Looping:
+    """The variable of a `for` statement can be used again, but only for the same type."""
+    earlier, names = function_of(scope).loops, scope.names.child()
+    for loop, source in earlier:
+        if source != " ".join(clause.split()):
+            for variable in target_names(loop.target):
+                names.fresh(variable)
+    looping = check_loop(clause, None, None, scope.but(names=names))
+    earlier.append((looping.loop, " ".join(clause.split())))
+    return looping
+
+
 def over_nothing_if_absent(looping: Looping) -> ir.Loop:
     loop = looping.loop
     if not looping.guards:
@@ -66,7 +78,7 @@ def check_rules(
         with scope.unit.diagnostics.recovering():
             inner, loop = scope.but(acting=True), None
             if rule.for_ is not None:
-                looping = check_loop(rule.for_, None, None, inner)
+                looping = _statement_loop(rule.for_, inner)
                 inner, loop = looping.scope, over_nothing_if_absent(looping)
             test = values.condition(rule.that, inner.but(in_rule=True))
             failed = inner.knowing(test.if_false).but(acting=False)

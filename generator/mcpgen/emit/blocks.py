@@ -13,11 +13,11 @@ from .code import (
     annotation,
     api_call,
     call,
+    comprehension,
     loop_items,
     per_item,
     suite,
     target,
-    within_limit,
 )
 from .literals import argument, literal, source
 from .schedule import Node, Stage, Tasks, Together, nodes_of, schedule, waits
@@ -41,9 +41,15 @@ def statements(block: ir.Block, *, collects: bool = False) -> Lines:
     return [*writer.stages(stages[:first]), "", *inside, "", *writer.stages(stages[last:])]
 
 
-def returning(block: ir.Block, *, collects: bool = False) -> Lines:
+def returning(block: ir.Block, last: Sequence[str] = (), *, collects: bool = False) -> Lines:
     assert block.result
-    return [*statements(block, collects=collects), f"return {source(block.result)}"]
+    return _with_return([*statements(block, collects=collects), *last], source(block.result))
+
+
+def _with_return(lines: Lines, value: str) -> Lines:
+    if lines and lines[-1].startswith(f"{value} = ") and value.isidentifier():
+        return [*lines[:-1], "return " + lines[-1].removeprefix(f"{value} = ")]
+    return [*lines, f"return {value}"]
 
 
 def definition(block: ir.Block) -> str:
@@ -99,9 +105,7 @@ def _work(step: ir.Step) -> tuple[Lines, str]:
         if loop is None:
             return [], source(code)
         if not waits(step):
-            conditions = [loop.condition] if loop.condition else []
-            each = ast.ListComp(code, [ast.comprehension(loop.target, loop.items, conditions, 0)])
-            return [], source(within_limit(each, loop))
+            return [], source(comprehension(code, loop))
         if isinstance(loop.target, ast.Name):
             return [], source(
                 build.call("each", build.function(loop.target.id, code), loop_items(loop))
@@ -214,7 +218,7 @@ class _Writer:
             types = [_declared(step) for step in given]
             returns = f"tuple[{', '.join(types)}]" if len(given) > 1 else "".join(types) or "None"
             name = f"load_{(given or steps)[-1].name}"
-            body = [*self.stages(branch), *([f"return {names}"] if given else [])]
+            body = _with_return(self.stages(branch), names) if given else self.stages(branch)
             lines += suite(f"async def {name}() -> {returns}", body)
             started.append(f"{name}()")
         return [*lines, _gathered(targets, started)]

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 
 from .. import ir
-from ..expr.types import RecordField, RecordType, ShapeType
+from ..expr.types import RecordField, RecordType, ShapeType, Type
 from .code import Lines, annotation, call, suite
 from .literals import keywords, literal
 
 
 def _annotated(type: str, marks: list[str]) -> str:
     return f"Annotated[{type}, {', '.join(marks)}]" if marks else type
+
+
+def _field_annotation(type: Type, own_module: str = "") -> str:
+    """The runtime reads `| None` as "may be absent", so `Any` needs it too."""
+    return annotation(type, own_module) + " | None" * (type.kind == "any" and type.optional)
 
 
 def _key(key: str, attribute: str) -> list[str]:
@@ -23,9 +27,7 @@ def _key(key: str, attribute: str) -> list[str]:
 
 def _record_field(field: RecordField, own_module: str) -> Lines:
     key = _key(field.key, field.attribute)
-    loose = _annotated(annotation(field.type, own_module), key)
-    if field.type.kind == "any" and field.type.optional:
-        loose = _annotated("Any | None", key)
+    loose = _annotated(_field_annotation(field.type, own_module), key)
     if not field.strict:
         return [f"{field.attribute}: {loose}"]
     lines = [f"{field.attribute}: {_annotated(annotation(field.type.present, own_module), key)}"]
@@ -42,8 +44,7 @@ def record_class(record: RecordType) -> Lines:
 def shape_class(shape: ShapeType) -> Lines:
     fields = []
     for key, field in shape.fields.items():
-        type = annotation(field.type)
-        type += " | None" if field.type.kind == "any" and field.type.optional else ""
+        type = _field_annotation(field.type)
         renamed = "" if key == field.attribute else f" = field(name={literal(key)})"
         fields.append(f"{field.attribute}: {type}{renamed}")
     return suite(f"class {shape.name}(Shape, kw_only=True)", fields or ["pass"])
@@ -71,15 +72,14 @@ def used_classes(classes: Iterable[ShapeType | RecordType], code: Iterable[Lines
 
 
 def schema_annotation(field: ir.Input, *marks: str) -> str:
-    """The type of an input that is given, with its JSON Schema."""
     schema = call("Schema", *keywords(field.schema, keep_empty=True))
-    return _annotated(annotation(replace(field.type, omitted=False)), [*marks, schema])
+    return _annotated(_field_annotation(field.type), [*marks, schema])
 
 
 def input_class(header: str, fields: Iterable[tuple[ir.Input, list[str]]]) -> Lines:
     lines = []
     for field, marks in fields:
         marks = [*marks, *_key(field.name, field.attribute)]
-        type = _annotated(field.alias, marks) if field.alias else schema_annotation(field, *marks)
-        lines.append(f"{field.attribute}: {type}{' | None' * field.type.omitted}")
+        shared = field.alias and _annotated(field.alias + " | None" * field.type.omitted, marks)
+        lines.append(f"{field.attribute}: {shared or schema_annotation(field, *marks)}")
     return suite(f"class {header}", lines or ["pass"])

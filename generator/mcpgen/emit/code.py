@@ -67,15 +67,17 @@ def api_call(made: ir.Call) -> ast.expr:
 
 def loop_items(loop: ir.Loop) -> ast.expr:
     """The items that the loop runs for."""
-    items = loop.items
-    if loop.condition:
-        items = ast.ListComp(
-            loop.target, [ast.comprehension(loop.target, items, [loop.condition], 0)]
-        )
-    return within_limit(items, loop)
+    return comprehension(loop.target, loop) if loop.condition else _limited(loop.items, loop)
 
 
-def within_limit(items: ast.expr, loop: ir.Loop) -> ast.expr:
+def comprehension(element: ast.expr, loop: ir.Loop) -> ast.expr:
+    if loop.condition is None:
+        return ast.ListComp(element, [ast.comprehension(loop.target, loop_items(loop), [], 0)])
+    clause = ast.comprehension(loop.target, loop.items, [loop.condition], 0)
+    return _limited(ast.ListComp(element, [clause]), loop)
+
+
+def _limited(items: ast.expr, loop: ir.Loop) -> ast.expr:
     if loop.max is None:
         return items
     return build.call("limited", items, build.constant(loop.max), build.constant(loop.source))

@@ -86,7 +86,8 @@ class _Writer:
         is_split = isinstance(code, (ast.Constant, ast.JoinedStr)) and re.search(
             r'(?<!\\)" f?"', written
         )
-        return f"({written})" if is_split else written
+        is_long_choice = isinstance(code, (ast.IfExp, ast.BoolOp)) and len(written) > _WIDTH - 8
+        return f"({written})" if is_split or is_long_choice else written
 
     def _prepared(self, node: Any) -> Any:
         if isinstance(node, list):

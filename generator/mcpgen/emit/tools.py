@@ -30,10 +30,10 @@ def tool_function(action: ir.Action) -> Lines:
 
 
 def _list(action: ir.Action, rows: ir.Rows) -> Lines:
-    body, returns = returning(rows.body), rows.row.name
+    dropping: Lines = []
     if rows.keep_after_steps:
-        body[-1:-1] = suite(f"if {source(build.negated(rows.keep_after_steps))}", ["return None"])
-        returns += " | None"
+        dropping = suite(f"if {source(build.negated(rows.keep_after_steps))}", ["return None"])
+    body, returns = returning(rows.body, dropping), rows.row.name + " | None" * bool(dropping)
     header = (
         f"{definition(rows.body)} make_row({rows.variable}: {annotation(rows.item)}) -> {returns}"
     )

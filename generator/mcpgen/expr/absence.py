@@ -64,6 +64,10 @@ def fact(code: ast.expr) -> str:
     return ast.dump(code)
 
 
+def differs(code: ast.expr, value: object) -> str:
+    return f"{ast.unparse(code)} is never {value!r}"
+
+
 def derived(code: ast.expr, type: Type, *operands: Expr) -> Expr:
     """A value that is None when any of its operands is."""
     guards = {fact(guard.subject): guard for operand in operands for guard in operand.guards}
@@ -119,7 +123,10 @@ def _strictly(value: Expr) -> Expr:
 
 
 def narrowed(value: Expr, scope: Scope) -> Expr:
-    """Drop the absence that a surrounding test has ruled out."""
+    """Drop the absence, and the values, that a surrounding test has ruled out."""
+    if value.type.values and scope.facts and build.is_chain(value.code):
+        left = [v for v in value.type.values if differs(value.code, v) not in scope.facts]
+        value = replace(value, type=replace(value.type, values=tuple(left) or value.type.values))
     visible = scope.facts.get(fact(value.code)) if value.type.optional and scope.facts else None
     if visible is None or value.type.kind == "none":
         return value

@@ -9,10 +9,10 @@ from functools import reduce
 
 from ..diagnostics import error, nearest
 from . import access, build
-from .absence import Expr, Need, derived, maybe_none, repeatable, settled
+from .absence import Expr, Need, absent_like, derived, maybe_none, present, repeatable, settled
 from .collections import items_of, iterated
 from .logic import can_match, choice, comparable, test
-from .lower import lower, mismatch, operand, rule
+from .lower import conform, lower, mismatch, operand, rule
 from .scope import Scope
 from .syntax import fault, put_at, source_of, span_of
 from .text import as_text, joined_text, printable
@@ -54,6 +54,28 @@ class Use:
     def value(self, argument: str, *kinds: Kind, strict: bool = False) -> Expr:
         need = Need.VALUE if strict else self.need.shallow
         return operand(self.arguments[argument], self.scope, need, *kinds)
+
+    def applied(
+        self, runtime: str, argument: str, kinds: tuple[Kind, ...], gives: Type, *more: Expr
+    ) -> Expr:
+        """A call of one of the runtime's functions that give None for None."""
+        node = self.arguments[argument]
+        value = lower(node, self.scope, self.need.shallow)
+        if value.type.kind not in kinds or value.type.null:
+            value = conform(present(value, node), node, self.need.shallow, *kinds)
+        if gives.kind == value.type.kind == "str":
+            gives = replace(value.type, values=None)
+        elif gives.kind == value.type.kind:
+            return value
+        arguments = [value.code, *(extra.code for extra in more)]
+        may_fail = runtime in ("to_int", "to_decimal", "from_epoch") or value.type.kind in (
+            "str",
+            "any",
+        )
+        arguments += [self.label(argument)] if may_fail and not more else []
+        return derived(
+            build.call(runtime, *arguments), absent_like(gives, value.type), value, *more
+        )
 
     def items(self, need: Need | None = None) -> Expr:
         return items_of(self.arguments["list"], self.scope, self.need if need is None else need)
@@ -310,10 +332,7 @@ def _join(use: Use) -> Expr:
 
 @function("clip(text, n)")
 def _clip(use: Use) -> Expr:
-    text, size = use.value("text", "str"), use.value("n", "int", strict=True)
-    return derived(
-        build.call("clip", text.code, size.code), replace(text.type, values=None), text, size
-    )
+    return use.applied("clip", "text", ("str",), STR, use.value("n", "int", strict=True))
 
 
 @function("str(value)", "quote(value)", "plain(value)")
@@ -347,28 +366,20 @@ _CONVERSIONS: dict[str, tuple[str, Type, tuple[Kind, ...]]] = {
     "date": ("to_date", DATE, ("any", "str", *DATES)),
     "datetime": ("to_datetime", DATETIME, ("any", "str", *DATES)),
     "from_epoch": ("from_epoch", DATETIME, NUMBERS),
+    "to_epoch": ("to_epoch", INT, DATES),
 }
 
 
 @function(*(f"{name}(value)" for name in _CONVERSIONS))
 def _convert(use: Use) -> Expr:
     runtime, type, kinds = _CONVERSIONS[use.name]
-    value = use.value("value", *kinds)
-    if value.type.kind == type.kind:
-        return value
-    return derived(build.call(runtime, value.code, use.label("value")), type, value)
-
-
-@function("to_epoch(value)")
-def _to_epoch(use: Use) -> Expr:
-    value = use.value("value", *DATES)
-    return derived(build.call("to_epoch", value.code), INT, value)
+    return use.applied(runtime, "value", kinds, type)
 
 
 @function("days_since(value)")
 def _days_since(use: Use) -> Expr:
-    value = use.value("value", *DATES)
-    return derived(build.call("days_since", value.code, build.attribute("ctx", "now")), INT, value)
+    now = Expr(build.attribute("ctx", "now"), DATETIME)
+    return use.applied("days_since", "value", DATES, INT, now)
 
 
 @function("duration(weeks=, days=, hours=, minutes=, seconds=)")

@@ -7,7 +7,18 @@ from dataclasses import dataclass, replace
 
 from ..diagnostics import nearest
 from . import build
-from .absence import Expr, Need, derived, fact, maybe_none, present, repeatable, required, settled
+from .absence import (
+    Expr,
+    Need,
+    derived,
+    differs,
+    fact,
+    maybe_none,
+    present,
+    repeatable,
+    required,
+    settled,
+)
 from .access import as_map
 from .lower import conform, lower, mismatch, rule
 from .scope import UNSEEN, Scope
@@ -108,8 +119,9 @@ def _presence(node: ast.expr, scope: Scope) -> Test | None:
 
 def _truth(node: ast.expr, scope: Scope) -> Test:
     if isinstance(node, ast.Compare):
-        value = _comparison(node, scope, in_test=True)
-        return _guarded(value, value.code, is_bool=True)
+        left, right = _sides(node, scope, in_test=True)
+        value = _comparison(node, left, right)
+        return _with_values(_guarded(value, value.code, is_bool=True), node, left, right.type)
     value = lower(node, scope)
     if value.type.kind in _COUNTED:
         raise _number_as_test(node)
@@ -117,6 +129,22 @@ def _truth(node: ast.expr, scope: Scope) -> Test:
         value = _acted_on(value, node, scope)
     is_bool = value.type.kind == "bool" and not value.type.optional
     return _guarded(value, value.code, is_bool)
+
+
+def _with_values(found: Test, node: ast.Compare, left: Expr, right: Type) -> Test:
+    """Comparing an enum with written values tells each branch which ones are left."""
+    operator, other = node.ops[0], node.comparators[0]
+    is_match = isinstance(operator, (ast.Eq, ast.NotEq)) or (
+        isinstance(operator, (ast.In, ast.NotIn)) and right.args
+    )
+    if not (is_match and left.type.values and build.is_chain(left.code) and _is_written_out(other)):
+        return found
+    written = {member.value for member in ast.walk(other) if isinstance(member, ast.Constant)}
+    unequal = frozenset(differs(left.code, v) for v in left.type.values if v in written)
+    equal = frozenset(differs(left.code, v) for v in left.type.values if v not in written)
+    if isinstance(operator, (ast.NotEq, ast.NotIn)):
+        equal, unequal = unequal, equal
+    return replace(found, if_true=found.if_true | equal, if_false=found.if_false | unequal)
 
 
 def _acted_on(value: Expr, node: ast.expr, scope: Scope) -> Expr:
@@ -141,10 +169,10 @@ def _compare(node: ast.Compare, scope: Scope, need: Need) -> Expr:
         return Expr(test(node, scope).as_bool, BOOL)
     if found := _presence(node, scope):
         return Expr(found.as_bool, BOOL)
-    return _comparison(node, scope, in_test=False)
+    return _comparison(node, *_sides(node, scope, in_test=False))
 
 
-def _comparison(node: ast.Compare, scope: Scope, *, in_test: bool) -> Expr:
+def _sides(node: ast.Compare, scope: Scope, *, in_test: bool) -> tuple[Expr, Expr]:
     operator, nodes = node.ops[0], (node.left, node.comparators[0])
     if isinstance(operator, (ast.Is, ast.IsNot)):
         raise fault("unsupported-syntax", "`is` compares only with None", node, "use `==`")
@@ -158,9 +186,14 @@ def _comparison(node: ast.Compare, scope: Scope, *, in_test: bool) -> Expr:
             constants = isinstance(nodes[1], (ast.List, ast.Tuple)) and side is left
             if not (constants and not spread):
                 raise maybe_none(side_node, "the comparison would then be neither true nor false")
-    if is_equality:
+    return left, right
+
+
+def _comparison(node: ast.Compare, left: Expr, right: Expr) -> Expr:
+    operator, nodes = node.ops[0], (node.left, node.comparators[0])
+    if isinstance(operator, (ast.Eq, ast.NotEq)):
         return _equality(settled(left), operator, settled(right), node)
-    if is_membership:
+    if isinstance(operator, (ast.In, ast.NotIn)):
         return _membership(left, operator, right, node)
     left, right = present(left, nodes[0]), present(right, nodes[1])
     kinds = [t.kind for t in (left.type, right.type) if t.kind in ORDERED and t.kind != "tuple"]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
-from typing import Any, TypeVar
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, overload
 
 from .absence import unusable
 from .clock import iso, parse_date, parse_datetime, zone
@@ -14,11 +14,31 @@ from .records import exact_number
 from .values import encode_json, to_json
 
 T = TypeVar("T")
+A = TypeVar("A")
+P = ParamSpec("P")
+A_contra = TypeVar("A_contra", contravariant=True)
+R_co = TypeVar("R_co", covariant=True)
 Number = int | Decimal
 
 _QUOTIENTS = Context(prec=28, rounding=ROUND_HALF_UP)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _CHOICES_SHOWN = 20
+
+
+class _PassesNone(Protocol[A_contra, P, R_co]):
+    @overload
+    def __call__(self, value: A_contra, /, *args: P.args, **kwargs: P.kwargs) -> R_co: ...
+    @overload
+    def __call__(
+        self, value: A_contra | None, /, *args: P.args, **kwargs: P.kwargs
+    ) -> R_co | None: ...
+
+
+def _passes_none(function: Callable[Concatenate[A, P], T]) -> _PassesNone[A, P, T]:
+    def guarded(value: Any, /, *args: Any, **kwargs: Any) -> Any:
+        return None if value is None else function(value, *args, **kwargs)
+
+    return guarded
 
 
 def one(items: Sequence[T], source: str) -> T:
@@ -96,6 +116,7 @@ def join(items: Iterable[object], sep: str = ", ") -> str:
     return sep.join(text_of(item) for item in items if item is not None)
 
 
+@_passes_none
 def clip(text: str, size: int) -> str:
     size = max(size, 0)
     return text if len(text) <= size else f"{text[:size]}… [{len(text) - size} more characters]"
@@ -137,11 +158,13 @@ def _converted(convert: Callable[[Any], T], value: object, source: str, wanted: 
         raise unusable(source, f"is not {wanted}") from None
 
 
-def to_decimal(value: object, source: str) -> Decimal:
+@_passes_none
+def to_decimal(value: str | Number, source: str) -> Decimal:
     return _converted(exact_number, value, source, "a number")
 
 
-def to_int(value: object, source: str) -> int:
+@_passes_none
+def to_int(value: str | Number, source: str) -> int:
     number = value if isinstance(value, int) else to_decimal(value, source)
     if number != int(number):
         raise unusable(source, f"is {text_of(number)}, which is not a whole number")
@@ -152,7 +175,8 @@ def local(moment: datetime) -> datetime:
     return moment.astimezone(zone())
 
 
-def to_date(value: object, source: str = "") -> date:
+@_passes_none
+def to_date(value: str | date, source: str = "") -> date:
     if isinstance(value, str) and len(value) <= 10:
         return _converted(parse_date, value, source, "a date")
     if isinstance(value, date) and not isinstance(value, datetime):
@@ -160,7 +184,8 @@ def to_date(value: object, source: str = "") -> date:
     return local(to_datetime(value, source)).date()
 
 
-def to_datetime(value: object, source: str = "") -> datetime:
+@_passes_none
+def to_datetime(value: str | date, source: str = "") -> datetime:
     if isinstance(value, datetime):
         return value
     if isinstance(value, date):
@@ -168,6 +193,7 @@ def to_datetime(value: object, source: str = "") -> datetime:
     return _converted(parse_datetime, value, source, "a date and time")
 
 
+@_passes_none
 def from_epoch(seconds: Number, source: str) -> datetime:
     return _converted(
         lambda value: _EPOCH + timedelta(microseconds=int(value * 1_000_000)),
@@ -177,10 +203,12 @@ def from_epoch(seconds: Number, source: str) -> datetime:
     )
 
 
+@_passes_none
 def to_epoch(moment: date) -> int:
     return (to_datetime(moment) - _EPOCH) // timedelta(seconds=1)
 
 
+@_passes_none
 def days_since(moment: date, now: datetime) -> int:
     """Calendar days in the server's time zone."""
     return (to_date(now) - to_date(moment)).days
@@ -188,7 +216,7 @@ def days_since(moment: date, now: datetime) -> int:
 
 def duration(**parts: Number) -> timedelta:
     units = {unit: timedelta(**{unit: 1}) // timedelta(seconds=1) for unit in parts}
-    seconds = sum(Decimal(number) * units[unit] for unit, number in parts.items())
+    seconds = Decimal(sum(number * units[unit] for unit, number in parts.items()))
     if abs(seconds) > 1000 * 366 * 86_400:
         raise ToolError("INVALID_INPUT", "A length of time is over 1,000 years.", next="Use less.")
     return timedelta(microseconds=int(seconds * 1_000_000))
