@@ -231,7 +231,7 @@ def _variants(schema: Schema) -> tuple[ir.Variant, ...]:
         # Only an enum that tells the variants apart; the API judges the rest.
         fixed = {
             key: field.enum
-            for key, field in variant.properties.items()
+            for key, field in variant.readable_properties.items()
             if field.enum and not field.read_only and field.enum != schema.properties[key].enum
         }
         found.append(ir.Variant(tuple(required_fields(variant)), fixed))

@@ -49,7 +49,7 @@ def validate_paging(paging: model.Paging) -> None:
 
 
 def arrays_of(schema: Schema) -> list[str]:
-    fields = schema.properties if schema.kind == "object" else {}
+    fields = schema.readable_properties if schema.kind == "object" else {}
     return [key for key, field in fields.items() if field.kind == "array" and not field.write_only]
 
 
@@ -64,7 +64,7 @@ def _position_like(targets: Targets) -> ir.Slot | None:
 
 def _may_be_list(schema: Schema) -> bool:
     if schema.kind == "object" and schema.properties:
-        inner = (arrays_of(field) for field in schema.properties.values())
+        inner = (arrays_of(field) for field in schema.readable_properties.values())
         return bool(arrays_of(schema)) or ("id" not in schema.properties and any(inner))
     return schema.kind in ("array", "any", "object")
 

@@ -42,11 +42,13 @@ class Modules:
         """Imports whatever the text seems to mention; the linter then removes what is not used."""
         code = ["\n".join(lines) for lines in definitions]
         up = "." * name.count(".")
+        text = "\n".join(code)
+        defined = re.findall(r"^(?:class |def |async def )?(\w+)", text, re.MULTILINE)
+        mentioned = set(re.findall(r"(?<![\w.])[A-Za-z]\w*", text)) - {*defined, name}
         found = [
             f"from {up * origin.startswith('.')}{origin} import {word}"
-            for word in sorted(set(re.findall(r"(?<![\w.])[A-Za-z]\w*", "\n".join(code))))
+            for word in sorted(mentioned)
             if (origin := self.origins.get(word))
-            and name not in (origin[1:], f"{origin[1:]}.{word}".lstrip("."))
         ]
         text = render("module.py.j2", about=about, imports=[*found, *imports], definitions=code)
         return f"{name.replace('.', '/')}.py", text

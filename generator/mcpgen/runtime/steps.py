@@ -33,7 +33,7 @@ async def together(*steps: Awaitable[Any]) -> tuple[Any, ...]:
 
 async def _finish(*steps: Awaitable[A]) -> list[A]:
     """Wait for all, so that the error is the same whichever fails first. A refusal comes first."""
-    outcomes: list[Any] = await asyncio.gather(*steps, return_exceptions=True)
+    outcomes: list[Any] = await asyncio.gather(*map(start, steps), return_exceptions=True)
     failures = [outcome for outcome in outcomes if isinstance(outcome, BaseException)]
     if failures:
         raise min(failures, key=lambda failure: not isinstance(failure, Refused))
