@@ -5,16 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, get_args
 
 from .. import ir, nodes
 from ..actions import model
 from ..expr.types import ShapeType
 from ..runtime.validation import Checker
+from ..surface import parts
 from .harness.matching import settled
 from .model import Line
 from .samples import sample_argument
-from .written import parts_of
 
 # Keys and expressions with which a right action can still refuse made-up data.
 _DECIDING_KEYS = {
@@ -85,6 +85,12 @@ def basic_test(
     return Line("try_out", (tool, arguments), options)
 
 
+def syntax_of(program: ir.Program, action: ir.Action) -> list[model.Section]:
+    """What was written for the action, and for the flows that it uses."""
+    used = {flow.name for flow in action.flows}
+    return [action.syntax, *(flow for name, flow in program.syntax.flows.items() if name in used)]
+
+
 def _certain_calls(block: ir.Block) -> Iterator[ir.Call]:
     for step in block.steps:
         if step.when or step.loop or step.survivors:
@@ -107,14 +113,14 @@ def _certain_fields(shape: ShapeType | None) -> list[str]:
 
 
 def _may_refuse(program: ir.Program, action: ir.Action) -> bool:
-    for part in parts_of(program, action):
-        if isinstance(part, model.Section):
-            if isinstance(part, model.SecondApproval) or _DECIDING_KEYS & part.written.keys():
-                return True
-        elif isinstance(text := part.value, nodes.Word):
-            code = text if text.startswith("=") else " ".join(_HOLES.findall(text))
-            if _PICKY_CODE.search(code):
-                return True
+    written = syntax_of(program, action)
+    for section in parts(written, model.Section):
+        if isinstance(section, model.SecondApproval) or _DECIDING_KEYS & section.written.keys():
+            return True
+    values = [nodes.plain(node) for kind in get_args(nodes.Node) for node in parts(written, kind)]
+    for text in parts(values, str):
+        if _PICKY_CODE.search(text if text.startswith("=") else " ".join(_HOLES.findall(text))):
+            return True
     endpoints = (*action.reads, *action.writes)
     # A reply with no schema has no fields to fill, and a body with variants may need optional inputs.
     types = [*(field.type for _, field in action.fields_read), *(e.result for e in action.reads)]

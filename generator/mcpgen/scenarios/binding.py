@@ -10,12 +10,12 @@ from typing import Any
 from .. import ir, nodes
 from ..actions import model
 from ..diagnostics import Diagnostics, error, nearest
-from .basic import argument_faults
+from ..surface import parts
+from .basic import argument_faults, syntax_of
 from .model import Line, Scenario
 from .stated import Reader, text_of
 from .upstream import Upstream
 from .views import arguments_of, result_of
-from .written import parts_of
 
 _CODES = (
     "INVALID_INPUT NOT_FOUND RULE_FAILED FORBIDDEN RATE_LIMITED TOO_MUCH_DATA BAD_CURSOR "
@@ -142,6 +142,6 @@ class Binder:
 
     def _codes(self, action: ir.Action) -> list[str]:
         shared = [case for api in self._program.apis for case in api.syntax.errors]
-        written = [*parts_of(self._program, action), *shared]
+        written = parts([*syntax_of(self._program, action), *shared], model.Section)
         own = [part.code for part in written if isinstance(part, model.Rule | model.ErrorCase)]
         return [*filter(None, own), *_CODES.split()]
