@@ -78,9 +78,8 @@ def _element(annotation: Any) -> dict[str, Any]:
 
 def output_schema(result: Mapping[str, Any]) -> dict[str, Any]:
     """Admits errors too, or TypeScript clients would throw their message away."""
-    properties = {**result["properties"], "warnings": {"type": "array", "items": _TEXT}}
-    if "error" in properties:
-        properties["error"] = {"anyOf": [properties["error"], _ERROR]}
+    properties = {name: schema or _ANY for name, schema in result["properties"].items()}
+    properties["warnings"] = {"type": "array", "items": _TEXT}
     success = {"type": "object", "required": list(result.get("required", ()))}
     failure = {"type": "object", "properties": {"error": _ERROR}, "required": ["error"]}
     return {"type": "object", "properties": properties, "anyOf": [success, failure]}

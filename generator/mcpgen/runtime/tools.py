@@ -45,7 +45,6 @@ class ToolKeys(TypedDict, total=False):
     at_least_one: Sequence[Sequence[str]]
     max_bytes: int
     links: Sequence[Readable]
-    warns: bool
 
 
 @dataclass(frozen=True)

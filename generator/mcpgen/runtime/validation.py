@@ -148,7 +148,9 @@ class _Walk:
         self, value: Any, schema: Mapping[str, Any], bound: str, place: Place
     ) -> None:
         """To most APIs an empty filter is no filter, so a search for nothing would list everything."""
-        if schema.get(bound) != 0 and value not in (schema.get("default"), *schema.get("enum", ())):
+        in_object = any(isinstance(step, str) for step in place[1:])
+        named = (schema.get("default"), *schema.get("enum", ()))
+        if not in_object and schema.get(bound) != 0 and value not in named:
             self.faults[place] = "is empty; give a value or, if it is optional, leave it out"
 
     def _number(self, number: Decimal, kind: str | None, place: Place) -> Decimal | int:
