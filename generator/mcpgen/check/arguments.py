@@ -77,22 +77,27 @@ def argument(
             return found
         keep_whole(found.type)
         fit(settled(found).type, schema, place, node.span)
-        found = _without_gaps(complete(found, str(node.value).lstrip("= ")))
+        found = _without_gaps(complete(found, str(node.value).lstrip("= ")), place)
         return settled(defer(node, found, scope) if defer else found)
     return values.FAULTY
 
 
-def _without_gaps(value: Expr) -> Expr:
-    """Leave out the items of lists and maps that are None by design."""
-    paths = [
-        path
-        for path, inner in value.type.paths()
-        if inner.kind in ("list", "map", "tuple") and any(item.omitted for item in inner.args)
-    ]
-    code = value.code
-    for path in reversed(paths):
-        code = build.call("given_only", code, *[build.constant(list(path))][: len(path)])
-    return Expr(code, replace(ANY, omitted=value.type.omitted), value.guards) if paths else value
+def _without_gaps(value: Expr, place: Place) -> Expr:
+    """Leave out the items that are None by design, and the objects that this leaves empty."""
+    code, omitted = value.code, value.type.omitted
+    for path, inner in reversed(list(value.type.paths())):
+        arguments = [build.constant(list(path))] if path else []
+        if inner.kind in ("list", "map", "tuple") and any(item.omitted for item in inner.args):
+            code = build.call("given_only", code, *arguments)
+        elif _may_be_empty(inner) and (isinstance(path[-1], str) if path else not place.required):
+            code = build.call("unless_empty", code, *arguments)
+            omitted |= not path
+    return value if code is value.code else Expr(code, replace(ANY, omitted=omitted), value.guards)
+
+
+def _may_be_empty(type: Type) -> bool:
+    fields = [field.type for field in type.shape.fields.values()] if type.shape else []
+    return bool(fields) and all(field.omitted or _may_be_empty(field) for field in fields)
 
 
 def _of_kind(schema: Schema | None, kind: str, place: Place, at: Span) -> list[Schema]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from dataclasses import dataclass
 
 from .. import ir, nodes
@@ -32,13 +33,11 @@ def check_loop(
     items = items_of(items_node, scope, Need.VALUE)
     inner, target = bind(target_node, items.type.item, items_node, scope)
     condition = when and values.condition(when, inner)
+    if isinstance(items.code, ast.List) and len(items.code.elts) <= (most or 0):
+        most = None if not any(isinstance(e, ast.Starred) for e in items.code.elts) else most
+    label = source_of(items_node) if build.is_chain(items_node) else scope.hint
     loop = ir.Loop(
-        target,
-        items.code,
-        items.type.item,
-        condition.code if condition else None,
-        most,
-        source_of(items_node),
+        target, items.code, items.type.item, condition.code if condition else None, most, str(label)
     )
     return Looping(loop, items.guards, inner.knowing(condition.if_true if condition else ()))
 

@@ -14,7 +14,7 @@ from ..expr import build, values
 from ..expr.absence import Expr, fact, maybe_none, settled
 from ..expr.lower import lower
 from ..expr.scope import Scope, Symbol
-from ..expr.syntax import free_names, parse, source_of
+from ..expr.syntax import free_names, parse, parse_loop, source_of, target_names
 from ..expr.text import as_text
 from ..expr.types import FREE_TEXT, INT, UNKNOWN, list_of, map_of
 from .calls import check_call
@@ -52,8 +52,8 @@ def _write(
     scope: Scope,
     earlier: Collection[str],
 ) -> tuple[ir.Write, Symbol]:
-    deciding = mentions(model.Write(span=syntax.span, when=syntax.when, for_=syntax.for_))
-    if decided_by := sorted(deciding & set(earlier)):
+    deciding = model.Write(span=syntax.span, when=syntax.when, for_=syntax.for_)
+    if decided_by := sorted(mentions(deciding) & set(earlier)):
         raise error(
             "write-decides",
             f"the reply to `{decided_by[0]}` cannot decide what is written: the person approves all writes first",
@@ -61,23 +61,21 @@ def _write(
             "decide from the steps, or make this a second action",
         )
     when, loop, runs_if = None, None, frozenset[str]()
+    # A test that is the same for every item is made once.
+    is_per_item = bool(
+        syntax.for_ and mentions(syntax.when) & target_names(parse_loop(syntax.for_)[0])
+    )
+    if syntax.when and not is_per_item:
+        condition = values.condition(syntax.when, scope)
+        when, runs_if, scope = condition.code, condition.if_true, scope.knowing(condition.if_true)
     if syntax.for_ is not None:
+        inner = scope.but(names=scope.names.child(), hint=name)
         looping = check_loop(
-            syntax.for_,
-            syntax.when,
-            syntax.max or DEFAULT_MAX,
-            scope.but(names=scope.names.child()),
+            syntax.for_, syntax.when if is_per_item else None, syntax.max or DEFAULT_MAX, inner
         )
         loop, scope = over_nothing_if_absent(looping), looping.scope.inner()
     else:
         refuse_keys(syntax, ("max", "on_error"), "has no use without `for`")
-        if syntax.when:
-            condition = values.condition(syntax.when, scope)
-            when, runs_if, scope = (
-                condition.code,
-                condition.if_true,
-                scope.knowing(condition.if_true),
-            )
     call = check_call(context, syntax, scope, write=True, defer=partial(_deferred, earlier))
     handle = build.name("write" if loop else variable)
     write = ir.Write(

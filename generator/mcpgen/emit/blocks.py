@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .. import ir
 from ..expr import build
@@ -117,7 +117,7 @@ def _work(step: ir.Step) -> tuple[Lines, str]:
         ), f"load_{step.name}()"
     name, items = f"{step.name}_for", source(loop_items(loop))
     function = per_item(loop, f"{header} {name}", annotation(step.item), body)
-    return function, call("each", name, items) if waits(step) else f"list(map({name}, {items}))"
+    return function, call("each" if waits(step) else "for_each", name, items)
 
 
 def _invocation(work: ir.Call | ir.Use) -> ast.expr:
@@ -217,8 +217,17 @@ class _Writer:
                 continue
             types = [_declared(step) for step in given]
             returns = f"tuple[{', '.join(types)}]" if len(given) > 1 else "".join(types) or "None"
-            name = f"load_{(given or steps)[-1].name}"
+            name = f"load_{(given if len(given) == 1 else steps)[0].name}"
             body = _with_return(self.stages(branch), names) if given else self.stages(branch)
+            if given and len(nodes) == 1 and only.when and not only.optional and not only.survivors:
+                ran = _with_return(
+                    self._step(replace(only, when=None, type=only.type.present)), names
+                )
+                body = (
+                    [*suite(f"if {source(only.when)}", ran), "return None"]
+                    if not only.item.optional
+                    else body
+                )
             lines += suite(f"async def {name}() -> {returns}", body)
             started.append(f"{name}()")
         return [*lines, _gathered(targets, started)]

@@ -82,11 +82,14 @@ class _Writer:
         return ast.unparse(self._prepared(code))
 
     def keyword_value(self, code: ast.expr) -> str:
-        written = self.write(code)
+        prepared = self._prepared(code)
+        written = ast.unparse(prepared)
         is_split = isinstance(code, (ast.Constant, ast.JoinedStr)) and re.search(
             r'(?<!\\)" f?"', written
         )
-        is_long_choice = isinstance(code, (ast.IfExp, ast.BoolOp)) and len(written) > _WIDTH - 8
+        is_long_choice = (
+            isinstance(prepared, (ast.IfExp, ast.BoolOp, ast.BinOp)) and len(written) > _WIDTH - 8
+        )
         return f"({written})" if is_split or is_long_choice else written
 
     def _prepared(self, node: Any) -> Any:
@@ -130,7 +133,9 @@ class _Writer:
                 continue
             terms += [build.name(" ".join(_string(run)))] if run else []
             specs = [build.constant(spec)] if spec else []
-            terms.append(self._prepared(build.call("format", piece.value, *specs)))
+            is_text = piece.conversion == build.IS_TEXT
+            printed = piece.value if is_text else build.call("format", piece.value, *specs)
+            terms.append(self._prepared(printed))
             run = []
         terms += [build.name(" ".join(_string(run)))] if run else []
         while len(terms) > 1:

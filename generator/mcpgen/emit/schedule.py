@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from math import inf
 
 from .. import ir
 
@@ -71,12 +72,19 @@ class _Scheduler:
             ready = [node for node in left if self.before[node].isdisjoint(left)]
             instant = [node for node in ready if not waits(node)]
             if instant or len(ready) == 1:
-                stages.append(min(instant or ready, key=lambda node: not isinstance(node, ir.Rule)))
+                stages.append(min(instant or ready, key=lambda node: self._first_rule(node, left)))
             else:
                 stages.append(self._concurrent(left, len(ready)))
             done = set(nodes_of(stages[-1:]))
             left = [node for node in left if node not in done]
         return stages + [node for node in nodes if node not in early]
+
+    def _first_rule(self, node: Node, left: list[Node]) -> tuple[bool, float]:
+        """Rules that are ready come first, and then what the earliest of the others needs."""
+        rules = (
+            r for r in left if isinstance(r, ir.Rule) and (r is node or node in self.before[r])
+        )
+        return not isinstance(node, ir.Rule), min((rule.position for rule in rules), default=inf)
 
     def _concurrent(self, left: list[Node], ready: int) -> Stage:
         """The fewest reads that every later read needs anyway."""

@@ -98,16 +98,17 @@ def _write(write: ir.Write) -> Lines:
         )
     type = f"Write[{annotation(write.call.type)}]"
     lines = [f"{handle.id} = {source(declared)}", *map(source, more)]
-    if write.loop:
-        body = [*lines, "return write"] if more else [f"return {source(declared)}"]
-        every = f"list(map({write.name}_for, {source(loop_items(write.loop))}))"
-        function = per_item(write.loop, f"def {write.name}_for", type, body)
-        return [*function, f"{write.name} = {every}" if write.is_read else every]
-    if not write.is_read and not more:
+    unset = f"{write.name}: {type} | None = None"
+    if loop := write.loop:
+        unset = f"{write.name}: list[{type}] = []"
+        lines = [*lines, "return write"] if more else [f"return {source(declared)}"]
+        lines = per_item(loop, f"def {write.name}_for", type, lines)
+        every = call("for_each", f"{write.name}_for", source(loop_items(loop)))
+        lines.append(f"{write.name} = {every}" if write.is_read else every)
+    elif not write.is_read and not more:
         lines = [source(declared)]
     if write.when:
-        unset = [f"{write.name}: {type} | None = None"] if write.is_read else []
-        return [*unset, *suite(f"if {source(write.when)}", lines)]
+        return [*[unset] * write.is_read, *suite(f"if {source(write.when)}", lines)]
     return lines
 
 

@@ -10,6 +10,9 @@ from typing import Any
 
 from .types import RecordType, Type
 
+# In place of a hole's conversion: its value is a text already.
+IS_TEXT = ord("s")
+
 
 def name(identifier: str) -> ast.Name:
     return ast.Name(identifier, ast.Load())
@@ -103,6 +106,12 @@ def negated(test: ast.expr) -> ast.expr:
         return test.operand
     if isinstance(test, ast.Compare):
         return compare(test.left, _OPPOSITES[type(test.ops[0])](), test.comparators[0])
+    if isinstance(test, ast.BoolOp) and any(
+        isinstance(v, (ast.UnaryOp, ast.Compare)) for v in test.values
+    ):
+        return joined(
+            ast.Or() if isinstance(test.op, ast.And) else ast.And(), map(negated, test.values)
+        )
     return ast.UnaryOp(ast.Not(), test)
 
 

@@ -75,6 +75,7 @@ def bind(target: ast.expr, item: Type, source: ast.expr, scope: Scope) -> tuple[
     """Bring the names of a loop's target into scope."""
     if isinstance(target, ast.Name):
         fallback = singular(source_of(source).rpartition(".")[2]) if build.is_chain(source) else ""
+        fallback = "" if source_of(source).endswith(fallback) else fallback
         type = untyped(target.id) if item.kind == "nothing" else seal(item)
         return scope.bind(target.id, type, *filter(None, [fallback, "item"]))
     if not isinstance(target, ast.Tuple):

@@ -9,9 +9,9 @@ from functools import reduce
 
 from ..diagnostics import error, nearest
 from . import access, build
-from .absence import Expr, Need, absent_like, derived, maybe_none, present, repeatable, settled
+from .absence import Expr, Need, absent_like, derived, maybe_none, present, settled
 from .collections import items_of, iterated
-from .logic import can_match, choice, comparable, test
+from .logic import can_match, choice, comparable, either_type, test, with_default
 from .lower import conform, lower, mismatch, operand, rule
 from .scope import Scope
 from .syntax import fault, put_at, source_of, span_of
@@ -438,7 +438,8 @@ def _get(use: Use) -> Expr:
     found = access.get(owner, use.arguments["key"], use.node, use.scope)
     if "default" not in use.arguments:
         return found
-    default = lower(use.arguments["default"], use.scope, use.need)
-    kept = Expr(build.call("given", found.code), found.type.present)
-    value = choice(build.is_present(repeatable(found.code, use.node)), kept, default, use.node)
-    return Expr(value.code, replace(value.type, fallible=found.type.fallible))
+    default = settled(lower(use.arguments["default"], use.scope, use.need))
+    type = either_type(found.type.present, default.type, use.node)
+    return Expr(
+        with_default(found, default, type, use.node), replace(type, fallible=found.type.fallible)
+    )

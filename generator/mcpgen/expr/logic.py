@@ -278,11 +278,11 @@ def _membership(left: Expr, operator: ast.cmpop, right: Expr, node: ast.Compare)
 
 def choice(condition: ast.expr, one: Expr, other: Expr, node: ast.expr) -> Expr:
     one, other = settled(one), settled(other)
-    type = _either(one.type, other.type, node)
+    type = either_type(one.type, other.type, node)
     return Expr(ast.IfExp(condition, converted(one, type), converted(other, type)), type)
 
 
-def _either(one: Type, other: Type, node: ast.expr) -> Type:
+def either_type(one: Type, other: Type, node: ast.expr) -> Type:
     type = common(one, other)
     if type is None:
         message = f"this is {one} in one case and {other} in the other"
@@ -306,7 +306,9 @@ def _and_or(node: ast.BoolOp, scope: Scope, need: Need) -> Expr:
     condition = test(head if len(node.values) > 2 else node.values[0], scope)
     last = settled(lower(node.values[-1], scope.knowing(condition.if_true), need))
     if last.type.kind == "bool":
-        return Expr(build.all_of([condition.as_bool, last.code]), replace(last.type, values=None))
+        both = Test(build.all_of([condition.code, last.code]), is_bool=condition.is_bool).as_bool
+        otherwise = build.conditional(condition.code, last.code, build.constant(False))
+        return Expr(otherwise if last.type.optional else both, replace(last.type, values=None))
     return choice(condition.code, last, Expr(build.constant(None), NONE), node)
 
 
@@ -321,7 +323,8 @@ def _first_of(nodes: list[ast.expr], whole: ast.BoolOp, scope: Scope, need: Need
         condition = test(node, scope)
         rest = put_at(ast.BoolOp(ast.Or(), nodes[1:]), nodes[1], whole)
         other = test(rest if len(nodes) > 2 else nodes[1], scope.knowing(condition.if_false))
-        return Expr(build.any_of([condition.as_bool, other.as_bool]), BOOL)
+        is_bool = condition.is_bool and other.is_bool
+        return Expr(Test(build.any_of([condition.code, other.code]), is_bool=is_bool).as_bool, BOOL)
     left = lower(node, scope)
     if left.type.kind == "bool" and scope.acting and not _has_default(whole):
         left = _acted_on(left, node, scope)
@@ -331,16 +334,29 @@ def _first_of(nodes: list[ast.expr], whole: ast.BoolOp, scope: Scope, need: Need
         return right
     if left.type.kind in _COUNTED and not left.type.optional:
         raise _number_as_test(node)
-    type = _either(left.type.present, right.type, whole)
+    type = either_type(left.type.present, right.type, whole)
     type = replace(type, fallible=type.fallible or left.type.fallible)
     if left.type.kind not in (*_COUNTED, "any"):
-        found = Expr(build.any_of([left.code, converted(right, type)]), type)
-    else:
-        # 0 is a value, so Python's `or` would be wrong.
-        code = repeatable(left.code, node)
-        kept = Expr(code if build.is_chain(code) else build.call("given", code), left.type.present)
-        is_there: ast.expr = build.is_present(code)
-        if left.type.kind == "any":
-            kept, is_there = Expr(code, left.type.present), build.call("has_value", code)
-        found = Expr(ast.IfExp(is_there, converted(kept, type), converted(right, type)), type)
-    return required(found, need)
+        return required(Expr(build.any_of([left.code, converted(right, type)]), type), need)
+    # 0 is a value, so Python's `or` would be wrong.
+    if left.type.kind != "any":
+        return required(Expr(with_default(left, right, type, node), type), need)
+    code: ast.expr = build.call("either", left.code, right.code)
+    if not isinstance(nodes[-1], _LITERALS) or len(nodes) > 2:
+        is_there = build.call("has_value", repeatable(left.code, node))
+        code = build.conditional(is_there, left.code, right.code)
+    return required(Expr(code, type), need)
+
+
+def with_default(value: Expr, default: Expr, type: Type, node: ast.expr) -> ast.expr:
+    """The code for `default` in place of None. The default is computed only where it is needed."""
+    is_simple = build.is_chain(value.code)
+    if (
+        not is_simple
+        and isinstance(default.code, ast.Constant)
+        and type.kind == value.type.kind != "decimal"
+    ):
+        return build.call("or_else", value.code, default.code)
+    kept = Expr(value.code if is_simple else build.call("given", value.code), value.type.present)
+    is_there = build.is_present(repeatable(value.code, node))
+    return build.conditional(is_there, converted(kept, type), converted(default, type))

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 
 # What generated code may import from the runtime, by module.
 RUNTIME = {
-    "absence": "at checked fields_of from_hook given given_only has_value holds lookup need need_each need_within"
-    " nonempty peek size_of",
+    "absence": "at checked either fields_of from_hook given given_only has_value holds lookup need need_each need_within"
+    " nonempty or_else peek size_of unless_empty",
     "clock": "iso",
     "context": "Context",
     "errors": "AlreadyDone Refused",
@@ -24,7 +24,7 @@ RUNTIME = {
     "rules": "Rules",
     "server": "Server",
     "settings": "Env ServerSettings",
-    "steps": "FAILED Failed each limited optional start taken together",
+    "steps": "FAILED Failed each for_each limited optional start taken together",
     "tools": "DetailTool",
     "upstream": "Api Basic Bearer ByOffset ByPage ByToken ByUrl Call CookieKey Encoding Form"
     " HeaderKey Items Json Multipart Pages QueryKey Raw Reply Secret Styled Variant Wording",
@@ -40,7 +40,7 @@ STANDARD = {
     "typing": "Annotated Any",
 }
 _TYPES = "bool bytes dict int list object str tuple"
-_BUILTINS = "abs all any enumerate format len map max min sorted sum zip"
+_BUILTINS = "abs all any enumerate format len max min sorted sum zip"
 _OWN = "API TOOL Beside Input Result Row Settings collect ctx flows hooks input page plan reply"
 _GLOBALS = " ".join([*RUNTIME.values(), *STANDARD.values(), _TYPES, _BUILTINS, _OWN])
 _GLOBALS += " annotations resources rules settings write make_row make_result parts l I O"

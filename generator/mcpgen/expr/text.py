@@ -53,7 +53,10 @@ def _hole(hole: Hole, value: Expr) -> ast.FormattedValue:
             message = f"`{spec}` is not a format for {value.type}"
             fix = "use one such as `.2f`, `03d` or `%Y-%m-%d`; a literal brace is `{{`"
             raise fault("bad-format", message, hole.value, fix) from None
-    return ast.FormattedValue(code, -1, ast.Constant(spec) if spec else None)
+    is_text = not spec and (kind == "str" or code is not value.code)
+    return ast.FormattedValue(
+        code, build.IS_TEXT if is_text else -1, ast.Constant(spec) if spec else None
+    )
 
 
 @rule.register

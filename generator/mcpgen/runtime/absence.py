@@ -72,9 +72,22 @@ def given_only(value: object, path: Path = ()) -> Any:
     return _changed(value, path, given_items)
 
 
+def unless_empty(value: object, path: Path = ()) -> Any:
+    """Leave out an object with no field left: an empty one may clear what is there."""
+    return _changed(value, path, lambda part: part if to_json(part) else None)
+
+
 def has_value(value: object) -> bool:
     """Truth, except that 0 is a value."""
     return bool(value) or type(value) in (int, Decimal)
+
+
+def either(value: Any, default: object) -> Any:
+    return value if has_value(value) else default
+
+
+def or_else(value: T | None, default: T) -> T:
+    return default if value is None else value
 
 
 def checked(value: object, kind: type[T], source: str) -> T:

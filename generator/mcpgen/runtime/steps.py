@@ -47,6 +47,10 @@ async def each(step: Callable[[A], Awaitable[B]], items: list[A]) -> list[B]:
     return [await step(items[0])] if len(items) == 1 else await _finish(*map(run, items))
 
 
+def for_each(step: Callable[[A], B], items: list[A]) -> list[B]:
+    return [step(item) for item in items]
+
+
 async def taken(read: Awaitable[list[A] | None], count: int) -> list[A]:
     return (await read or [])[:count]
 
