@@ -143,6 +143,7 @@ actions:
           estimated_delivery: = tracking.estimated_delivery
       items:
         for: line in lines
+        max: 1000
         value:
           sku: = line.sku
           name: = line.name
