@@ -1,0 +1,220 @@
+"""From a plan to its first answer, when the API behaves."""
+
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+
+import pytest
+
+from support.payments import Gate, age, audit, plan, refuse
+
+
+def test_a_plan_changes_nothing_and_is_applied_once(session, shop, api):
+    planned = session.call("plan_refund", order="7")
+    assert planned["summary"] == "Refund 40.10 EUR for order 7 (damaged)."
+    assert planned["preview"] == {"paid": 40.1, "refunded before": 0, "reason": "damaged"}
+    assert "apply_refund" in planned["next"]
+    assert not api.writes
+
+    first = session.call("apply_refund", plan_id=planned["plan_id"])
+    assert first == {"id": "refunds-7-1", "left": 0}
+    requests = len(api.requests)
+    assert session.call("apply_refund", plan_id=planned["plan_id"]) == first
+    assert len(api.requests) == requests
+    assert [write.body for write in api.writes] == [b'{"amount":40.10,"text":"damaged"}']
+
+
+def test_tools_say_what_they_do_and_follow_roles(session, server):
+    tools = session.tools()
+    hints = {
+        name: (tools[name].annotations.read_only_hint, tools[name].annotations.destructive_hint)
+        for name in ("plan_refund", "apply_refund", "apply_remind", "add_note")
+    }
+    assert hints == {
+        "plan_refund": (True, False),
+        "apply_refund": (False, True),
+        "apply_remind": (False, False),
+        "add_note": (False, False),
+    }
+    assert list(tools["apply_refund"].input_schema["properties"]) == ["plan_id"]
+    assert session.fail("apply_refund", plan_id="x", approved=True)["code"] == "INVALID_INPUT"
+    with server.connect("--role", "viewer") as viewer:
+        assert not viewer.tools()
+
+
+def test_a_plan_belongs_to_its_tool_and_its_upstream(session, deploy, folder, api):
+    plan_id = plan(session, "refund")
+    assert session.fail("apply_charge", plan_id=plan_id)["code"] == "PLAN_NOT_FOUND"
+    for wrong in ("pl_" + "0" * 20, "\u0000'; --"):
+        assert session.fail("apply_refund", plan_id=wrong)["code"] == "PLAN_NOT_FOUND"
+    with deploy(folder, SHOP_TOKEN="another-tenant").connect(approve=True) as other:
+        assert other.fail("apply_refund", plan_id=plan_id)["code"] == "PLAN_NOT_FOUND"
+    assert not api.writes
+
+
+def test_a_change_that_is_in_place_is_a_success_with_no_plan(session, shop):
+    shop.orders["7"] |= {"refunded": Decimal("40.10"), "status": "closed"}
+    answer = session.call("plan_refund", order="7")
+    assert answer["message"] == "Order 7 is refunded in full."
+    assert "plan_id" not in answer
+    assert "plan_id" not in session.call("plan_flag", orders=["none"])
+
+
+def test_a_pending_plan_expires_and_an_applied_one_does_not(session, store, shop):
+    refund, applied = plan(session, "refund"), plan(session, "charge", order="8")
+    charge = plan(session, "charge")
+    first = session.call("apply_charge", plan_id=applied)
+    age(store, 301)
+    assert session.fail("apply_charge", plan_id=charge)["code"] == "PLAN_EXPIRED"
+    assert plan(session, "refund") == refund
+    age(store, 300)
+    assert session.fail("apply_refund", plan_id=refund)["code"] == "PLAN_EXPIRED"
+    assert session.call("apply_charge", plan_id=applied) == first
+    assert shop.count("7", "charges") == shop.count("7", "refunds") == 0
+
+
+def test_a_plan_is_stale_when_the_world_has_moved(session, shop, api):
+    moves = {
+        "Order 0 is lost": {"status": "lost"},
+        "body.amount was 40.10 and is now 30.10": {"refunded": 10},
+        'was "12 Mill Lane" and is now "Elsewhere"': {"address": "Elsewhere"},
+        "40.10 USD": {"currency": "USD"},
+        "needs the approval of supervisor": {"total": 900},
+        "refunded in full": {"refunded": Decimal("40.10")},
+    }
+    for number, (cause, move) in enumerate(moves.items()):
+        plan_id = plan(session, "refund", order=str(number))
+        shop.orders[str(number)] |= move
+        error = session.fail("apply_refund", plan_id=plan_id)
+        assert error["code"] == "PLAN_STALE"
+        assert cause in error["message"]
+        assert "plan_refund" in error["suggestedAction"]
+        # Its approval does not come back to life when the order moves back.
+        del shop.orders[str(number)]
+        assert session.fail("apply_refund", plan_id=plan_id) == error
+    assert not api.writes
+
+
+def test_writes_keep_the_plans_time_but_rules_must_hold_now(session, runtime, shop, api):
+    clock, then = runtime("clock"), datetime(2030, 1, 1, tzinfo=UTC)
+    shop.orders["7"]["closes_at"] = "2030-01-01T00:00:30Z"
+    clock.now = lambda: then
+    refund, charge = plan(session, "refund"), plan(session, "charge")
+    clock.now = lambda: then + timedelta(minutes=1)
+    assert plan(session, "charge") == charge
+    assert "have closed" in session.fail("apply_refund", plan_id=refund)["message"]
+    session.call("apply_charge", plan_id=charge)
+    assert [write.json["at"] for write in api.writes] == ["2030-01-01T00:00:00Z"]
+
+
+@pytest.fixture(scope="session")
+def regenerated(generate):
+    return generate("text: = order.address", "text: = order.address.strip()")
+
+
+def test_a_plan_is_stale_once_its_action_is_regenerated(session, deploy, regenerated, api):
+    plan_id = plan(session, "ship")
+    with deploy(regenerated).connect(approve=True) as newer:
+        error = newer.fail("apply_ship", plan_id=plan_id)
+    assert (error["code"], api.writes) == ("PLAN_STALE", [])
+    assert "action itself" in error["message"]
+
+
+def test_a_started_plan_is_not_continued_by_a_regenerated_action(
+    session, deploy, regenerated, shop
+):
+    shop.will("7", "shipments", refuse(429))
+    plan_id = plan(session, "ship")
+    assert session.fail("apply_ship", plan_id=plan_id)["isRetryable"]
+    with deploy(regenerated).connect() as newer:
+        error = newer.fail("apply_ship", plan_id=plan_id)
+    assert (error["code"], error["isRetryable"]) == ("PARTLY_APPLIED", False)
+    assert shop.count("7", "shipments") == 0
+
+
+def test_a_check_that_cannot_be_made_leaves_the_plan_alone(session, shop):
+    plan_id = plan(session, "refund")
+    shop.will("7", "order", refuse(401))
+    assert session.fail("apply_refund", plan_id=plan_id)["code"] == "UPSTREAM_AUTH"
+    assert session.call("apply_refund", plan_id=plan_id)["id"] == "refunds-7-1"
+
+
+def test_planning_again_gives_the_same_plan_until_something_differs(session, shop):
+    first = plan(session, "refund")
+    assert plan(session, "refund", order="7", text="damaged") == first
+    assert plan(session, "refund", order="7", text="late") != first
+    shop.orders["7"]["refunded"] = 1
+    assert plan(session, "refund") != first
+
+
+def test_planning_an_applied_change_says_so_for_a_day(session, store):
+    session.call("apply_ship", plan_id=plan(session, "ship"))
+    assert "already applied" in session.call("plan_ship", order="7")["summary"]
+    assert "already applied" not in session.call("plan_ship", order="8")["summary"]
+    age(store, 86_401)
+    assert "already applied" not in session.call("plan_ship", order="7")["summary"]
+
+
+def test_a_repeat_that_the_approver_was_not_told_of_is_stale(session, shop):
+    first = plan(session, "ship")
+    shop.orders["7"]["address"] = "Elsewhere"
+    second = plan(session, "ship")
+    session.call("apply_ship", plan_id=second)
+    del shop.orders["7"]
+    assert "already applied" in session.fail("apply_ship", plan_id=first)["message"]
+    assert shop.count("7", "shipments") == 1
+
+
+def test_racing_applies_write_once_and_agree(session, shop):
+    plan_id = plan(session, "refund")
+    with ThreadPoolExecutor(8) as pool:
+        answers = list(pool.map(lambda _: session.call("apply_refund", plan_id=plan_id), range(8)))
+    assert answers == [{"id": "refunds-7-1", "left": 0}] * 8
+    assert shop.count("7", "refunds") == 1
+
+
+def test_a_subject_is_locked_for_all_actions_for_as_long_as_it_takes(server, shop, store):
+    shop.will("A7", "refunds", gate := Gate())
+    with server.connect("--lease", "600", approve=True) as session, ThreadPoolExecutor() as pool:
+        refund = pool.submit(
+            session.call, "apply_refund", plan_id=plan(session, "refund", order="A7")
+        )
+        assert gate.reached.wait(60)
+        session.call("add_note", order="8", text="Another subject")
+        error = session.fail("add_note", order="a7", text="The same subject")
+        assert (error["code"], error["isRetryable"]) == ("IN_PROGRESS", True)
+        gate.open.set()
+        refund.result()
+        assert "repeated" not in session.call("add_note", order="a7", text="The same subject")
+    assert not store.sql("SELECT * FROM leases")
+
+
+def test_at_the_deadline_the_answer_is_in_progress_and_the_write_goes_on(session, runtime, shop):
+    plan_id = plan(session, "remind")
+    shop.will("7", "reminders", gate := Gate())
+    runtime("server").DEADLINE_SECONDS = 0.2
+    assert session.fail("apply_remind", plan_id=plan_id)["code"] == "IN_PROGRESS"
+    gate.open.set()
+    runtime("server").DEADLINE_SECONDS = 45
+    assert session.call("apply_remind", plan_id=plan_id) == {"id": "reminders-7-1"}
+
+
+def test_a_result_that_cannot_be_read_is_still_a_success(session, shop):
+    shop.will("7", "balance", refuse(404))
+    plan_id = plan(session, "refund")
+    answer = session.call("apply_refund", plan_id=plan_id)
+    assert "The change was made" in answer["warnings"][0]
+    assert session.call("apply_refund", plan_id=plan_id) == answer
+
+
+def test_the_audit_log_says_who_and_what(session, server, api):
+    plan_id = plan(session, "refund", order="7", text="a\nb")
+    session.call("apply_refund", plan_id=plan_id)
+    lines = {line["event"]: line for line in audit(server, plan_id)}
+    assert list(lines) == ["planned", "approved", "started", "sending", "done", "finished"]
+    assert lines["approved"]["route"] == "elicit"
+    assert lines["approved"]["person"] == lines["planned"]["person"]
+    assert lines["sending"]["url"] == f"{api.url}/orders/7/refunds"
+    assert lines["sending"]["body"].encode() == api.writes[0].body
+    text = server.run("audit").stdout.splitlines()
+    assert [line.split()[1] for line in text] == [plan_id] * 6
