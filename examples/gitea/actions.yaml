@@ -175,7 +175,6 @@ flows:
     returns:
       pull: = pull
       reviews: = reviews
-      approvers: = approvers
 
 actions:
   find_issues:
@@ -218,7 +217,7 @@ actions:
       with:
         repo: = repository.name
         state: = input.state
-        type: = None if input.kind == 'both' else input.kind
+        type: = None if input.kind == 'both' else 'pulls' if input.kind == 'pulls' else 'issues'
         q: = input.text
         labels: = label.name
         milestones: = milestone.title
@@ -482,7 +481,7 @@ actions:
           with:
             index: = issue.number
           done: = any(c.body == text and c.id not in [e.id for e in earlier] for c in body)
-      closed:
+      closing:
         call: issueEditIssue
         with:
           index: = issue.number

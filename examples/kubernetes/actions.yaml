@@ -58,10 +58,19 @@ actions:
     input:
       namespace: {optional: true}
       only_unready: {type: boolean, default: false, description: Only those with fewer ready replicas than wanted.}
+    steps:
+      # Not one call with a `metadata.namespace` field selector: in 1.34 its second page can
+      # repeat the first.
+      in_namespace:
+        when: = input.namespace
+        call: listAppsV1NamespacedDeployment
+        with:
+          namespace: = input.namespace
+      everywhere:
+        when: = not input.namespace
+        call: listAppsV1DeploymentForAllNamespaces
     rows:
-      call: listAppsV1DeploymentForAllNamespaces
-      with:
-        fieldSelector: = f'metadata.namespace={plain(input.namespace)}' if input.namespace else None
+      from: = in_namespace or everywhere or []
       as: deployment
       steps:
         ready: = deployment.status.readyReplicas or 0       # Kubernetes leaves out a zero
@@ -165,6 +174,7 @@ actions:
           wanted_amount: {python: amount, with: {quantity: = wanted}, type: number}
         returns:
           resource: = resource
+          setting: = f'{container.name} {resource} limit'
           before: = current
           after: = wanted
           request: = request
@@ -175,7 +185,7 @@ actions:
       changes: >-
         = ([('replicas', str(deployment.spec.replicas), str(input.replicas))] if scales else [])
         + ([(f'{container.name} image', container.image, input.image)] if new_image else [])
-        + [(f'{container.name} {l.resource} limit', l.before, l.after) for l in limits if l.differs]
+        + [(l.setting, l.before, l.after) for l in limits if l.differs]
       table:
         for: setting, before, after in changes
         value: {setting: = setting, before: = before, after: = after}

@@ -2,9 +2,9 @@
 what-runs-in-staging:
   ask: What is running in staging?
   given:
-    listAppsV1DeploymentForAllNamespaces:
+    listAppsV1NamespacedDeployment:
       replies:
-        - with: {fieldSelector: metadata.namespace=staging}
+        - with: {namespace: staging}
           body: [{metadata: {namespace: staging, name: api-gateway}}]
   calls:
     - tool: list_deployments

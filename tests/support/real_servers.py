@@ -3,6 +3,9 @@
 import loopback
 import pytest
 
+from .api import Reply
+from .servers import Generated
+
 
 def run_example(example, *programs):
     for program in programs:
@@ -22,3 +25,28 @@ def gitea():
 def kubernetes():
     """Shared by all tests: one that writes makes a namespace of its own."""
     yield from run_example("kubernetes", "etcd", "kube-apiserver")
+
+
+def example_server(example, variables):
+    return Generated(loopback.EXAMPLES / example / "server", dict(variables))
+
+
+def apply_plan(session, action, /, **arguments):
+    plan = session.call(f"plan_{action}", **arguments)
+    return session.call(f"apply_{action}", plan_id=plan["plan_id"])
+
+
+def relay(api, client, before=lambda request: None):
+    """Make the stand-in pass requests to a real server, so that a test can act in between."""
+
+    def forward(request):
+        before(request)
+        headers = {"Content-Type": request.headers["Content-Type"] or "application/json"}
+        reply = client.request(
+            request.method, request.target, content=request.body, headers=headers
+        )
+        kept = {name: reply.headers.get(name) for name in ("Content-Type", "X-Total-Count")}
+        return Reply(reply.status_code, reply.content, {k: v for k, v in kept.items() if v})
+
+    api.on("*", forward)
+    return forward

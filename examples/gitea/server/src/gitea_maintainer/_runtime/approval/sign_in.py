@@ -1,0 +1,113 @@
+"""The page for a team: visitors sign in at the same OpenID provider as the callers."""
+
+from __future__ import annotations
+
+import logging
+import secrets
+from dataclasses import replace
+
+import httpx2
+import jwt
+from authlib.common.errors import AuthlibBaseError
+from authlib.integrations.httpx_client import AsyncOAuth2Client
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+
+from ..http.identity import Provider, ProviderUnavailable
+from ..http.options import AUDIENCE, SCOPES, secure_url
+from ..plans.model import PLAN_ID, digest, display_name
+from ..server import Server
+from .options import CLIENT_ID, CLIENT_SECRET
+from .page import Page, Visitor, notice
+
+log = logging.getLogger(__name__)
+
+_SIGN_IN_SECONDS = 600
+# Short, so that a role which is taken away soon stops counting.
+_SESSION_SECONDS = 900
+_FAULTS = (
+    AuthlibBaseError,
+    httpx2.HTTPError,
+    jwt.PyJWTError,
+    ProviderUnavailable,
+    KeyError,
+    ValueError,
+)
+
+
+class SignedInPage(Page):
+    def __init__(self, server: Server) -> None:
+        super().__init__(server.public_url or "")
+        self._provider = Provider(server)
+        self._client_id = server.option(CLIENT_ID) or ""
+        self._client_secret = server.option(CLIENT_SECRET)
+        self._scopes = ["openid", "profile", *server.option(SCOPES)]
+        self._resource = f"{self.origin}/mcp"
+        self._audience = server.option(AUDIENCE) or self._resource
+
+    def _client(self) -> AsyncOAuth2Client:
+        return AsyncOAuth2Client(
+            self._client_id,
+            self._client_secret,
+            scope=" ".join(dict.fromkeys(self._scopes)),
+            redirect_uri=f"{self.origin}/approvals/enter",
+            code_challenge_method="S256",
+            timeout=10,
+        )
+
+    async def stranger(self, request: Request) -> Response:
+        # The secret stays in this browser. State, nonce and verifier all follow from it.
+        secret, plan_id = secrets.token_urlsafe(), request.path_params.get("id", "")
+        state = digest("state", secret)
+        try:
+            endpoint = (await self._provider.metadata())["authorization_endpoint"]
+            async with self._client() as client:
+                url, _ = client.create_authorization_url(
+                    secure_url(endpoint),
+                    state,
+                    code_verifier=secret,
+                    nonce=digest("nonce", secret),
+                    resource=self._resource,
+                )
+        except _FAULTS as error:
+            return _failed(error)
+        response = RedirectResponse(url, 303)
+        value = f"{secret}.{plan_id if PLAN_ID.fullmatch(plan_id) else ''}"
+        self.set_cookie(response, f"sign-in-{state}", value, _SIGN_IN_SECONDS, "/approvals/enter")
+        return response
+
+    async def enter(self, request: Request) -> Response:
+        state = request.query_params.get("state", "")
+        secret, _, plan_id = request.cookies.get(f"sign-in-{state}", "").partition(".")
+        if not secret or digest("state", secret) != state:
+            return notice(400, "The sign-in has lapsed", "Open the plan's link again.")
+        try:
+            if "error" in request.query_params:
+                raise ValueError(request.query_params["error"][:100])
+            visitor = await self._identify(request.query_params["code"], secret)
+        except _FAULTS as error:
+            return _failed(error)
+        path = f"/approvals/{plan_id}" if PLAN_ID.fullmatch(plan_id) else "/approvals"
+        response = await self.admit(visitor, path, _SESSION_SECONDS)
+        response.delete_cookie(f"sign-in-{state}", "/approvals/enter")
+        return response
+
+    async def _identify(self, code: str, secret: str) -> Visitor:
+        endpoint = secure_url((await self._provider.metadata())["token_endpoint"])
+        async with self._client() as client:
+            tokens = await client.fetch_token(
+                endpoint, code=code, code_verifier=secret, resource=self._resource
+            )
+        identity = await self._provider.claims(tokens["id_token"], self._client_id)
+        if identity.get("nonce") != digest("nonce", secret):
+            raise ValueError("the ID token is for another sign-in")
+        # An ID token's subject can differ from client to client. The access token names the
+        # person as /mcp does, so a requester cannot come back as someone else.
+        access = await self._provider.claims(tokens["access_token"], self._audience)
+        caller = replace(self._provider.caller(access), claims={})
+        return Visitor(caller, display_name(identity, caller.id))
+
+
+def _failed(error: Exception) -> Response:
+    log.warning("sign-in failed", extra={"fields": {"cause": repr(error)[:300]}})
+    return notice(502, "The sign-in failed", "Try again. The server's log has the cause.")

@@ -1,0 +1,1 @@
+"""Streamable HTTP, for a server that a team shares."""

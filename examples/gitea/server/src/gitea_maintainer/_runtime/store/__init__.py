@@ -1,0 +1,56 @@
+"""State that outlives a call and is shared by all workers, in SQLite or PostgreSQL."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ..options import Option, StartError
+from ..plugins import Plugin
+from .database import Database, StoreError
+from .transactions import Store
+
+if TYPE_CHECKING:
+    from ..server import Server
+
+__all__ = ["STORE", "Database", "Store", "StoreError", "current_store"]
+
+
+def _location(text: str) -> str:
+    if "://" in text and not text.startswith(("postgresql://", "postgres://")):
+        raise ValueError("a path or a postgresql:// URL")
+    return text
+
+
+_LOCATION: Option[str | None] = Option(
+    "store",
+    "an SQLite file or a postgresql:// URL (default: a file in the user's state folder)",
+    _location,
+    None,
+    "PATH_OR_URL",
+)
+
+
+class _StorePlugin(Plugin):
+    options = (_LOCATION,)
+    store: Store
+
+    def configure(self, server: Server) -> None:
+        self.store = Store(server.name, server.option(_LOCATION))
+
+    async def start(self, server: Server) -> None:
+        # On stdio a person is waiting, and many sessions never need the store.
+        if server.public_url:
+            try:
+                await self.store.read(lambda db: None)
+            except StoreError as error:
+                raise StartError(f"Cannot use the store: {error.reason}") from None
+
+    async def stop(self) -> None:
+        await self.store.close()
+
+
+STORE = _StorePlugin()
+
+
+def current_store() -> Store:
+    return STORE.store

@@ -1,0 +1,59 @@
+"""What the two databases have in common."""
+
+from __future__ import annotations
+
+import os
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Any, Literal
+
+from ..errors import ToolError
+
+WAIT_SECONDS = 5
+UNUSABLE = "The server cannot use its store."
+
+
+def absolute(location: str) -> Path:
+    return Path(os.path.expanduser(location)).absolute()
+
+
+# A `light` transaction writes without waiting for the disk, so a power cut may lose it, but only
+# if no durable one has followed.
+Mode = Literal["read", "light", "durable"]
+
+
+class StoreError(ToolError):
+    """The store cannot be used. `reason` may name a path or a host, so it is for the operator."""
+
+    def __init__(self, reason: object, *, lasting: str | None = None) -> None:
+        super().__init__(
+            "INTERNAL",
+            lasting or "The server cannot reach its store at the moment.",
+            next="Tell the user that the server's operator must look into it."
+            if lasting
+            else "Make the same call again in a few seconds.",
+            retryable=not lasting,
+        )
+        self.reason = " ".join(str(reason).split())
+
+
+class Database(ABC):
+    """One connection. Statements mark their parameters with `?`."""
+
+    connection: Any
+    # Seconds since the epoch on the store's clock, when the transaction began.
+    now: float
+
+    @abstractmethod
+    def begin(self, mode: Mode) -> None: ...
+
+    @abstractmethod
+    def prepare(self) -> None:
+        """Make sure that there is a `schema_version` table."""
+
+    @abstractmethod
+    def rows(self, statement: str, *values: object) -> list[Any]: ...
+
+    @abstractmethod
+    def change(self, statement: str, *values: object) -> int:
+        """Run a statement, and count the rows that it changed."""

@@ -1,0 +1,80 @@
+"""The store of one machine: a file that only its owner can read."""
+
+from __future__ import annotations
+
+import sqlite3
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from .database import UNUSABLE, WAIT_SECONDS, Database, Mode, StoreError, absolute
+
+
+class Sqlite(Database):
+    connection: sqlite3.Connection
+    _mode: Mode = "read"
+
+    def __init__(self, server: str, location: str | None) -> None:
+        self.path = absolute(location) if location else _default_path(server)
+        try:
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with suppress(FileExistsError):
+                self.path.touch(mode=0o600, exist_ok=False)
+            self.connection = sqlite3.connect(
+                self.path, WAIT_SECONDS, isolation_level=None, check_same_thread=False
+            )
+            self._use_write_ahead_log()
+            for suffix in ("", "-wal", "-shm"):
+                with suppress(FileNotFoundError):
+                    Path(f"{self.path}{suffix}").chmod(0o600)
+        except (OSError, sqlite3.Error) as error:
+            raise self._fault(error) from None
+
+    def _use_write_ahead_log(self) -> None:
+        # SQLite's own waiting does not cover workers that race to switch a new file.
+        give_up = time.monotonic() + WAIT_SECONDS
+        while True:
+            try:
+                self.connection.execute("PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.OperationalError as error:
+                if not _is_busy(error) or time.monotonic() > give_up:
+                    raise
+                time.sleep(0.01)
+
+    def begin(self, mode: Mode) -> None:
+        if mode not in ("read", self._mode):
+            self._mode = mode
+            self.change(f"PRAGMA synchronous = {'FULL' if mode == 'durable' else 'NORMAL'}")
+        self.change("BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
+        self.now = time.time()
+
+    def prepare(self) -> None:
+        self.change("CREATE TABLE IF NOT EXISTS schema_version (version INTEGER NOT NULL)")
+
+    def rows(self, statement: str, *values: object) -> list[Any]:
+        try:
+            return self.connection.execute(statement, values).fetchall()
+        except sqlite3.Error as error:
+            raise self._fault(error) from None
+
+    def change(self, statement: str, *values: object) -> int:
+        try:
+            return self.connection.execute(statement, values).rowcount
+        except sqlite3.Error as error:
+            raise self._fault(error) from None
+
+    def _fault(self, error: Exception) -> StoreError:
+        lasting = None if _is_busy(error) else UNUSABLE
+        return StoreError(f"{self.path}: {error}", lasting=lasting)
+
+
+def _is_busy(error: Exception) -> bool:
+    return getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY")
+
+
+def _default_path(server: str) -> Path:
+    from platformdirs import user_state_path
+
+    return user_state_path(server, appauthor=False) / "store.sqlite3"

@@ -1,0 +1,131 @@
+"""The store as the rest of the server uses it."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import secrets
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from typing import TypeVar
+
+from .database import Database, Mode, StoreError, absolute
+from .schema import migrate, remove_expired
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+_TIDY_EVERY = 600.0
+
+
+class Store:
+    """Runs transactions on its own threads, so a slow disk or network stalls no other call."""
+
+    def __init__(self, server: str, location: str | None) -> None:
+        self.server = server
+        self.location = location
+        self.remote = "://" in (location or "")
+        self._connections: dict[int, Database] = {}
+        self._keys: dict[str, bytes] = {}
+        self._tidy_at = 0.0
+
+    async def read(self, work: Callable[[Database], T]) -> T:
+        return await self._submit(work, "read")
+
+    async def write(self, work: Callable[[Database], T], *, durable: bool = True) -> T:
+        """Run `work` as one transaction. No two run at once, on any worker."""
+        return await self._submit(work, "durable" if durable else "light")
+
+    async def key(self, name: str) -> bytes:
+        """A random key that is made once and is the same for every worker."""
+
+        def read_or_make(db: Database) -> bytes:
+            made = secrets.token_bytes(32)
+            db.change("INSERT INTO keys VALUES (?, ?) ON CONFLICT DO NOTHING", name, made)
+            return bytes(db.rows("SELECT value FROM keys WHERE name = ?", name)[0][0])
+
+        if name not in self._keys:
+            self._keys[name] = await self.write(read_or_make)
+        return self._keys[name]
+
+    async def put(self, name: str, value: bytes, seconds: float) -> None:
+        upsert = """INSERT INTO blobs VALUES (?, ?, ?) ON CONFLICT (id)
+            DO UPDATE SET value = excluded.value, keep_until = excluded.keep_until"""
+        await self.write(lambda db: db.change(upsert, name, value, db.now + seconds), durable=False)
+
+    async def get(self, name: str) -> bytes | None:
+        select = "SELECT value FROM blobs WHERE id = ? AND keep_until > ?"
+        rows = await self.read(lambda db: db.rows(select, name, db.now))
+        return rows[0][0] if rows else None
+
+    @property
+    def flags(self) -> list[str]:
+        """What a command needs to reach this store. A URL is left out: it may hold a password."""
+        return [] if self.remote or not self.location else ["--store", str(absolute(self.location))]
+
+    async def close(self) -> None:
+        await asyncio.to_thread(self._threads.shutdown)
+        for db in self._connections.values():
+            db.connection.close()
+        self._connections.clear()
+        del self._threads
+
+    @cached_property
+    def _threads(self) -> ThreadPoolExecutor:
+        return ThreadPoolExecutor(4 if self.remote else 1, "store")
+
+    async def _submit(self, work: Callable[[Database], T], mode: Mode) -> T:
+        try:
+            return await asyncio.wrap_future(self._threads.submit(self._run, work, mode))
+        except StoreError as error:
+            log.warning("store fault: %s", error.reason)
+            raise
+
+    def _run(self, work: Callable[[Database], T], mode: Mode) -> T:
+        db = self._begin(mode)
+        try:
+            if mode != "read" and time.monotonic() >= self._tidy_at and remove_expired(db):
+                self._tidy_at = time.monotonic() + _TIDY_EVERY
+            result = work(db)
+            db.change("COMMIT")
+        except StoreError:
+            self._disconnect()
+            raise
+        except BaseException:
+            db.change("ROLLBACK")
+            raise
+        return result
+
+    def _begin(self, mode: Mode) -> Database:
+        db = self._connections.get(threading.get_ident())
+        if db is not None:
+            try:
+                db.begin(mode)
+                return db
+            except StoreError:
+                # An idle connection may have been dropped; nothing is lost by making another.
+                self._disconnect()
+        db = self._connections[threading.get_ident()] = self._connect()
+        try:
+            migrate(db)
+            db.begin(mode)
+        except StoreError:
+            self._disconnect()
+            raise
+        return db
+
+    def _connect(self) -> Database:
+        if self.location and self.remote:
+            from .postgres import Postgres
+
+            return Postgres(self.location)
+        from .sqlite import Sqlite
+
+        return Sqlite(self.server, self.location)
+
+    def _disconnect(self) -> None:
+        self._connections.pop(threading.get_ident()).connection.close()

@@ -1,0 +1,166 @@
+"""Credentials: read from the environment, added to requests, and removed from replies."""
+
+from __future__ import annotations
+
+import base64
+import json
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
+from urllib.parse import quote_plus, unquote
+
+import msgspec
+
+from ..context import Caller
+from .reply import Response
+from .request import Request
+from .styles import CONTROL, escape
+
+if TYPE_CHECKING:
+    from .api import Api
+
+REDACTED = "REDACTED-CREDENTIAL"
+# A shorter secret turns up in good data by chance, and replacing it there would corrupt it.
+_SHORTEST_IN_DATA = 8
+_SHORTEST_IN_ERRORS = 4
+_NEVER_BY_CHANCE = 16
+
+
+@dataclass(frozen=True)
+class Secret:
+    variable: str
+    prefix: str = ""
+
+    @property
+    def bare(self) -> str:
+        return os.environ.get(self.variable, "").strip()
+
+    @property
+    def value(self) -> str:
+        return self.prefix + self.bare
+
+    def problem(self) -> str | None:
+        if not self.bare:
+            return f"{self.variable} is not set."
+        if CONTROL.search(self.bare) or not self.bare.isprintable():
+            return f"{self.variable} holds a line break or another control character."
+        return None
+
+
+@dataclass(frozen=True)
+class Grant:
+    """What one credential adds to a request."""
+
+    place: Literal["header", "query", "cookie"]
+    name: str
+    value: str = field(repr=False)
+    secrets: Sequence[str] = field(repr=False)
+
+    @cached_property
+    def spellings(self) -> list[bytes]:
+        """Each way in which a reply may quote the secrets, longest first."""
+        forms = set()
+        for secret in self.secrets:
+            in_json = json.dumps(secret)[1:-1]
+            forms |= {secret, escape(secret), quote_plus(secret), in_json}
+            forms.add(in_json.replace("/", "\\/"))
+        return sorted((form.encode() for form in forms), key=len, reverse=True)
+
+
+class Credential:
+    secrets: Sequence[Secret]
+    per_caller = False
+    renewable = False
+
+    async def grant(self, api: Api, caller: Caller, until: float) -> Grant:
+        return self._fixed
+
+    @cached_property
+    def _fixed(self) -> Grant:
+        return self._make()
+
+    def _make(self) -> Grant:
+        raise NotImplementedError
+
+    def forget(self, grant: Grant) -> None:
+        """The API refused `grant`."""
+
+
+class HeaderKey(Credential):
+    place: Literal["header", "query", "cookie"] = "header"
+
+    def __init__(self, name: str, secret: Secret) -> None:
+        self.name = name
+        self.secrets = [secret]
+
+    def _make(self) -> Grant:
+        return Grant(self.place, self.name, self.secrets[0].value, [self.secrets[0].bare])
+
+
+class QueryKey(HeaderKey):
+    place = "query"
+
+
+class CookieKey(HeaderKey):
+    place = "cookie"
+
+
+class Bearer(HeaderKey):
+    def __init__(self, secret: Secret) -> None:
+        super().__init__("Authorization", Secret(secret.variable, f"Bearer {secret.prefix}"))
+
+
+class Basic(Credential):
+    def __init__(self, username: Secret, password: Secret | None = None) -> None:
+        self.secrets = [username, password] if password else [username]
+
+    def _make(self) -> Grant:
+        username, password, *_ = [*(secret.value for secret in self.secrets), ""]
+        encoded = basic(username, password)
+        # Beside a real password the name is data (Twilio's is in every URL); else it is the key.
+        key = self.secrets[0 if len(password) < _SHORTEST_IN_ERRORS else 1].bare
+        return Grant("header", "Authorization", f"Basic {encoded}", [encoded, key])
+
+
+def basic(username: str, password: str) -> str:
+    return base64.b64encode(f"{username}:{password}".encode()).decode()
+
+
+def signed(request: Request, grants: Sequence[Grant]) -> Request:
+    """A credential replaces whatever else the request has under its name."""
+    url, headers = request.url, dict(request.headers)
+    for grant in grants:
+        if grant.place == "query":
+            path, _, query = url.partition("?")
+            others = [p for p in query.split("&") if p and unquote(p.split("=")[0]) != grant.name]
+            url = f"{path}?{'&'.join([*others, f'{escape(grant.name)}={escape(grant.value)}'])}"
+        elif grant.place == "cookie":
+            cookies = headers.get("Cookie", "").split("; ")
+            others = [c for c in cookies if c and c.split("=")[0] != grant.name]
+            headers["Cookie"] = "; ".join([*others, f"{grant.name}={grant.value}"])
+        else:
+            headers = {k: v for k, v in headers.items() if k.lower() != grant.name.lower()}
+            headers[grant.name] = grant.value
+    return msgspec.structs.replace(request, url=url, headers=headers)
+
+
+def redacted(response: Response, grants: Sequence[Grant]) -> Response:
+    """Done once, on arrival, so that no result, error, log or store can hold a secret."""
+    shortest = _SHORTEST_IN_DATA if response.status < 300 else _SHORTEST_IN_ERRORS
+    secrets = [form for grant in grants for form in grant.spellings if len(form) >= shortest]
+    head = "\n".join(response.headers.values()).encode()
+    found = [secret for secret in secrets if secret in response.content or secret in head]
+    if not found:
+        return response
+    pattern = re.compile(b"|".join(map(_pattern, found)))
+    mark = REDACTED.encode()
+    headers = {k: pattern.sub(mark, v.encode()).decode() for k, v in response.headers.items()}
+    return Response(response.url, response.status, headers, pattern.sub(mark, response.content))
+
+
+def _pattern(secret: bytes) -> bytes:
+    exact = re.escape(secret)
+    return exact if len(secret) >= _NEVER_BY_CHANCE else rb"(?<!\w)%b(?!\w)" % exact

@@ -1,0 +1,195 @@
+"""One operation with its arguments. Awaiting it reads; only `writes.send` writes."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
+
+import msgspec
+from msgspec.structs import replace
+
+from ..context import Context
+from ..errors import ToolError
+from ..values import File
+from . import memory, sending
+from .failures import Statuses, Wording, Words, failure
+from .paging import Pages, Style
+from .reply import Reply, Response, Text, unhurried, unreadable
+from .request import Arguments, Request, build
+from .styles import is_json
+
+if TYPE_CHECKING:
+    from .api import Api
+
+T_co = TypeVar("T_co", covariant=True)
+V = TypeVar("V")
+
+
+@dataclass(frozen=True)
+class _Poll:
+    until: Callable[[Reply[Any]], object]
+    every: float
+    within: float
+
+
+class _NoJson(Exception):
+    pass
+
+
+class _Bodiless(Reply[Any]):
+    """Lets `failed_when` test the status and headers of a file or an empty reply, and no more."""
+
+    @property
+    def json(self) -> Any:
+        raise _NoJson
+
+
+class Call(msgspec.Struct, Generic[T_co], frozen=True, kw_only=True):
+    api: Api
+    ctx: Context
+    operation: str
+    method: str
+    server: str
+    template: str
+    arguments: Arguments
+    declared: Any
+    accept: str | None
+    public: bool
+    idempotency_field: str | None
+    seconds: float
+    wordings: tuple[Wording, ...] = ()
+    polling: _Poll | None = None
+
+    def explain(
+        self,
+        *,
+        status: Statuses = None,
+        contains: str | None = None,
+        code: str | None = None,
+        say: Words = None,
+        next: Words = None,
+        retryable: bool | None = None,
+    ) -> Self:
+        wording = Wording(status, contains, code, say, next, retryable)
+        return replace(self, wordings=(*self.wordings, wording))
+
+    def recover(
+        self,
+        value: Callable[[Reply[Any]], V],
+        *,
+        status: Statuses = None,
+        contains: str | None = None,
+    ) -> Call[T_co | V]:
+        return replace(self, wordings=(*self.wordings, Wording(status, contains, value=value)))
+
+    def timeout(self, seconds: float) -> Self:
+        return replace(self, seconds=seconds)
+
+    def poll(
+        self, until: Callable[[Reply[T_co]], object], *, every: float = 1.0, within: float = 10.0
+    ) -> Self:
+        return replace(self, polling=_Poll(until, every, within))
+
+    def paged(
+        self,
+        style: Style,
+        *,
+        items: Callable[[Reply[T_co]], Sequence[V]],
+        size: str | None = None,
+        max_size: int | None = None,
+        next: Callable[[Reply[T_co]], object] | None = None,
+        total: Callable[[Reply[T_co]], object] | None = None,
+    ) -> Pages[V]:
+        return Pages(self, style, items, size, max_size, next, total)
+
+    def __await__(self) -> Generator[Any, None, T_co]:
+        return self._body().__await__()
+
+    async def _body(self) -> T_co:
+        response = await self.fetch(self.request())
+        return await unhurried(response, lambda: self.settle(response).body)
+
+    async def fresh(self) -> Reply[T_co]:
+        """Read again, whatever this tool call has read before."""
+        return self.settle(await self.fetch(self.request(), fresh=True))
+
+    def restore(self, text: str) -> Reply[T_co]:
+        """A reply from `Reply.dump`."""
+        return self.settle(msgspec.json.decode(text, type=Response))
+
+    @property
+    def kind(self) -> Any:
+        is_text = self.declared is str and self.accept and not is_json(self.accept.split(",")[0])
+        return Text if is_text else self.declared
+
+    @property
+    def is_download(self) -> bool:
+        return self.kind in (File, Text)
+
+    def request(self, arguments: Arguments | None = None) -> Request:
+        accept = self.accept or ("*/*" if self.declared in (File, object) else "application/json")
+        return build(self.method, self.server, self.template, accept, arguments or self.arguments)
+
+    async def fetch(self, request: Request, *, fresh: bool = False) -> Response:
+        fetch = partial(self._polled if self.polling else partial(sending.read, self), request)
+        if fresh:
+            return await fetch()
+        key = memory.key_of(self.api.name, request)
+        key = memory.poll_key(self.ctx, key) if self.polling else key
+        return await memory.remembered(self.ctx, key, fetch)
+
+    async def _polled(self, request: Request) -> Response:
+        assert self.polling
+        # Time is kept back for the steps that go on with the last reply.
+        end = min(sending.now() + self.polling.within, self.ctx.deadline - 5)
+        while True:
+            response = await sending.read(self, request)
+            if self.polling.until(self.settle(response)) or sending.now() >= end:
+                return response
+            await asyncio.sleep(min(self.polling.every, end - sending.now()))
+
+    def settle(self, response: Response) -> Reply[T_co]:
+        """The reply, a value in place of a failure, or the failure as an error."""
+        reply: Reply[T_co] = Reply(response, self.kind)
+        if not self.failed(reply):
+            return reply
+        wording = self.wording(reply)
+        if wording.value is None:
+            raise self.error(reply, wording)
+        return reply.holding(wording.value(reply))
+
+    def failed(self, reply: Reply[Any]) -> bool:
+        """Raises UPSTREAM_DATA for a 2xx that shows neither success nor failure."""
+        response = reply.response
+        if not 200 <= response.status < 300:
+            return True
+        if response.is_page and not self._takes_pages():
+            raise unreadable("a web page in place of its reply, perhaps from a proxy or a sign-in")
+        if self.api.failed_when is None:
+            return False
+        if not response.content or (self.is_download and not is_json(response.media_type)):
+            reply = _Bodiless(response, self.kind)
+        elif isinstance(reply.json, str) and (
+            self.kind is not object or is_json(response.media_type)
+        ):
+            # Either a JSON string, or broken JSON in which a failure would go unseen.
+            response.decode(Any)
+        try:
+            return bool(self.api.failed_when(reply))
+        except _NoJson:
+            return False
+
+    def _takes_pages(self) -> bool:
+        if self.accept is None:
+            return self.declared is File
+        return any(word in self.accept for word in ("html", "*/*", "text/*", "octet-stream"))
+
+    def wording(self, reply: Reply[Any]) -> Wording:
+        wordings = (*self.wordings, *self.api.errors)
+        return next((wording for wording in wordings if wording.matches(reply)), Wording())
+
+    def error(self, reply: Reply[Any], wording: Wording) -> ToolError:
+        return failure(self.api.name, reply, wording, self.api.error_message)

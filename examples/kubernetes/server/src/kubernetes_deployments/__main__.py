@@ -1,0 +1,9 @@
+from ._runtime.cli import run
+
+
+def main() -> None:
+    run("kubernetes_deployments.server")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Gets a person's approval of a plan. Nothing that the model sends counts as one."""

@@ -1,0 +1,25 @@
+"""How the operator lets plans be approved."""
+
+from __future__ import annotations
+
+from ..options import Option, names
+
+_ALL = ["elicit", "page", "terminal"]
+
+
+def _routes(text: str) -> list[str]:
+    chosen = set(names(text.lower()))
+    if not chosen or chosen - set(_ALL):
+        raise ValueError(f"some of {', '.join(_ALL)}, with commas between")
+    return [route for route in _ALL if route in chosen]
+
+
+ROUTES = Option(
+    "approval", "the ways to approve a plan (default: elicit,page,terminal)", _routes, _ALL, "WAYS"
+)
+CLIENT_ID: Option[str | None] = Option(
+    "page-client-id", "with --issuer, the approval page's OpenID client", str, None, "ID"
+)
+CLIENT_SECRET: Option[str | None] = Option(
+    "page-client-secret", "that client's secret, if it has one", str, None, secret=True
+)

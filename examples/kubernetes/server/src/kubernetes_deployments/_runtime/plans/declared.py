@@ -1,0 +1,120 @@
+"""What an action's function builds: the writes that it would make. Nothing here sends one."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, Self, TypeVar, overload
+
+from ..errors import ToolError, bad_data
+from ..upstream import Call, Items, Pages, Reply
+from .faults import as_tool_error
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+@dataclass(frozen=True)
+class Expectation:
+    holds: Callable[[Reply[Any]], object]
+    message: Callable[[Reply[Any]], str] | str
+    code: str | None
+    next: str | None
+
+
+@dataclass
+class Write(Generic[T]):
+    label: str
+    call: Call[T]
+    absolute: bool
+    keep_going: bool
+    expectations: list[Expectation] = field(default_factory=list)
+    undoing: Call[Any] | None = None
+    proof: tuple[Call[Any] | Pages[Any], Callable[[Reply[Any]], object]] | None = None
+    done: bool = False
+    # None for a write that `if_unsure` settled.
+    received: Reply[T] | None = None
+
+    @property
+    def reply(self) -> Reply[T]:
+        if self.received is None:
+            raise bad_data(f"The API's reply to `{self.label}` never arrived.")
+        return self.received
+
+    @property
+    def body(self) -> T:
+        return self.reply.body
+
+    def expect(
+        self,
+        holds: Callable[[Reply[T]], object],
+        message: Callable[[Reply[T]], str] | str,
+        *,
+        code: str | None = None,
+        next: str | None = None,
+    ) -> Self:
+        self.expectations.append(Expectation(holds, message, code, next))
+        return self
+
+    def undo(self, call: Call[Any]) -> Self:
+        self.undoing = call
+        return self
+
+    @overload
+    def if_unsure(self, read: Call[R], *, done: Callable[[Reply[R]], object]) -> Self: ...
+    @overload
+    def if_unsure(self, read: Pages[R], *, done: Callable[[Reply[Items[R]]], object]) -> Self: ...
+    def if_unsure(
+        self, read: Call[Any] | Pages[Any], *, done: Callable[[Reply[Any]], object]
+    ) -> Self:
+        self.proof = read, done
+        return self
+
+    def unmet(self, reply: Reply[T]) -> ToolError | None:
+        """Why a successful reply does not prove the change. A test that fails to run is unmet."""
+        try:
+            # A refusal that the action counts as done has no body to look at.
+            for rule in () if self.call.failed(reply) else self.expectations:
+                if not rule.holds(reply):
+                    message = rule.message if isinstance(rule.message, str) else rule.message(reply)
+                    return ToolError(rule.code or "OUTCOME_UNKNOWN", message, next=rule.next)
+        except Exception as error:
+            return ToolError("OUTCOME_UNKNOWN", as_tool_error(error).message)
+        return None
+
+
+def bodies(writes: Iterable[Write[T]]) -> list[T]:
+    """The replies to a write under `for`, for the items that were done."""
+    return [write.body for write in writes if write.done]
+
+
+@dataclass(kw_only=True)
+class Plan(Generic[R]):
+    subjects: Sequence[str]
+    summary: str = ""
+    preview: object = None
+    unchanged: Sequence[object] = ()
+    # The role of a second person whose approval is needed.
+    approver: str | None = None
+    writes: list[Write[Any]] = field(default_factory=list, init=False)
+    result: Callable[[], Awaitable[R]] = field(init=False)
+
+    def write(
+        self,
+        name: str,
+        call: Call[T],
+        *,
+        item: str | None = None,
+        absolute: bool | None = None,
+        keep_going: bool = False,
+    ) -> Write[T]:
+        label = name if item is None else f"{name} ({item})"
+        if absolute is None:
+            absolute = call.method in ("PUT", "DELETE")
+        write = Write(label, call, absolute, keep_going)
+        self.writes.append(write)
+        return write
+
+    def returning(self, result: Callable[[], Awaitable[R]]) -> Self:
+        self.result = result
+        return self

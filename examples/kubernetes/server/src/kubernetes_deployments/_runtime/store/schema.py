@@ -1,0 +1,84 @@
+"""The store's tables, in SQL that both databases read."""
+
+from __future__ import annotations
+
+from .database import Database, StoreError
+
+# Each entry takes the store up one version. Add to the end; never edit a released one.
+MIGRATIONS = [
+    """
+    CREATE TABLE keys (name TEXT PRIMARY KEY, value BYTEA NOT NULL);
+
+    CREATE TABLE blobs (
+        id TEXT PRIMARY KEY, value BYTEA NOT NULL, keep_until DOUBLE PRECISION NOT NULL
+    );
+    CREATE INDEX blobs_by_age ON blobs (keep_until);
+
+    CREATE TABLE plans (
+        id TEXT PRIMARY KEY,
+        server TEXT NOT NULL,
+        request TEXT NOT NULL,
+        change TEXT NOT NULL,
+        awaits TEXT NOT NULL,
+        proposal BYTEA NOT NULL,
+        created_at DOUBLE PRECISION NOT NULL,
+        expires_at DOUBLE PRECISION NOT NULL,
+        state TEXT NOT NULL,
+        revision TEXT NOT NULL,
+        progress BYTEA NOT NULL,
+        changed_at DOUBLE PRECISION,
+        keep_until DOUBLE PRECISION,
+        reads BYTEA
+    );
+    CREATE INDEX plans_by_request ON plans (request, created_at);
+    CREATE INDEX applied_by_request ON plans (request, changed_at) WHERE changed_at IS NOT NULL;
+    CREATE INDEX applied_by_change ON plans (change, changed_at) WHERE changed_at IS NOT NULL;
+    CREATE INDEX plans_by_state ON plans (state, expires_at);
+    CREATE INDEX plans_by_age ON plans (keep_until);
+
+    CREATE TABLE open_subjects (
+        subject TEXT NOT NULL, plan_id TEXT NOT NULL, PRIMARY KEY (subject, plan_id)
+    );
+
+    CREATE TABLE leases (
+        id TEXT PRIMARY KEY, holder TEXT NOT NULL, keep_until DOUBLE PRECISION NOT NULL
+    );
+    CREATE INDEX leases_by_holder ON leases (holder);
+
+    CREATE TABLE events (
+        id BIGINT PRIMARY KEY,
+        server TEXT NOT NULL,
+        plan_id TEXT NOT NULL,
+        at DOUBLE PRECISION NOT NULL,
+        event BYTEA NOT NULL,
+        reply BYTEA
+    );
+    CREATE INDEX events_by_plan ON events (plan_id, id)
+    """,
+]
+
+_BATCH = 200
+
+
+def migrate(db: Database) -> None:
+    db.begin("durable")
+    db.prepare()
+    version = db.rows("SELECT COALESCE(MAX(version), 0) FROM schema_version")[0][0]
+    if version > len(MIGRATIONS):
+        reason = (
+            f"The store has schema version {version}, and this server knows only up to "
+            f"{len(MIGRATIONS)}. Regenerate the server with a newer mcpgen, or use another store."
+        )
+        raise StoreError(reason, lasting=reason)
+    for reached, migration in enumerate(MIGRATIONS[version:], version + 1):
+        for statement in migration.split(";"):
+            db.change(statement)
+        db.change("INSERT INTO schema_version VALUES (?)", reached)
+    db.change("COMMIT")
+
+
+def remove_expired(db: Database) -> bool:
+    """Remove a small batch, so that no call waits long. True when nothing is left to remove."""
+    expired = "DELETE FROM {0} WHERE id IN (SELECT id FROM {0} WHERE keep_until < ? LIMIT ?)"
+    tables = ("blobs", "plans", "leases")
+    return max(db.change(expired.format(table), db.now, _BATCH) for table in tables) < _BATCH

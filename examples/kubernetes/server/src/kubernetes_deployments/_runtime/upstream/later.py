@@ -1,0 +1,31 @@
+"""Arguments of a write that come from the reply to an earlier one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar, cast
+
+from ..values import encode_json, to_json
+
+T = TypeVar("T")
+
+
+class Pending(str):
+    """What stands for a value that is not known yet, when a write is shown."""
+
+
+@dataclass(frozen=True)
+class Later:
+    compute: Callable[[], Any]
+    source: str
+    known: Mapping[str, Any] | None
+
+    def shown(self) -> Pending:
+        known = f", where {encode_json(to_json(self.known)).decode()}" if self.known else ""
+        return Pending(f"<{' '.join(self.source.split())}{known}>")
+
+
+def later(compute: Callable[[], T], source: str, known: Mapping[str, Any] | None = None) -> T:
+    """A placeholder that is computed when its write is sent."""
+    return cast(T, Later(compute, source, known))

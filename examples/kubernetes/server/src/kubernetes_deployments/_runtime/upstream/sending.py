@@ -1,0 +1,159 @@
+"""Getting a request to its API: credentials, limits, redirects and the retries of reads."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import random
+from collections.abc import Awaitable, Collection
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+from opentelemetry import trace
+
+from .auth import REDACTED, redacted, signed
+from .failures import TELL_OPERATOR, Fault, is_throttled, retry_after
+from .reply import Response
+from .request import Request
+from .urls import origin, resolve
+
+if TYPE_CHECKING:
+    from .call import Call
+
+_ATTEMPTS = 3
+_FIRST_PAUSE = 0.2
+_MOST_REDIRECTS = 5
+_REDIRECTS = (301, 302, 303, 307, 308)
+
+_log = logging.getLogger(__name__)
+_tracer = trace.get_tracer(__name__)
+
+
+def now() -> float:
+    return asyncio.get_running_loop().time()
+
+
+async def read(call: Call[Any], request: Request) -> Response:
+    """The last reply, which may be a failure, after any retries that fit the deadline."""
+    renewable = any(credential.renewable for credential in call.api.auth)
+    for attempt in range(_ATTEMPTS):
+        pause = _FIRST_PAUSE * 2**attempt * random.uniform(0.5, 1)
+        try:
+            response = await follow(call, request, _REDIRECTS, write=False)
+        except Fault as fault:
+            if fault.code != "UPSTREAM_UNAVAILABLE" or not fault.retryable:
+                raise
+            if not _time_to_retry(call, attempt, pause):
+                raise
+        else:
+            if response.status == 401 and renewable:
+                renewable, pause = False, 0
+            elif response.status in (502, 503, 504) or is_throttled(response):
+                pause = max(pause, retry_after(response) or 0)
+            else:
+                return response
+            if not _time_to_retry(call, attempt, pause):
+                return response
+        await asyncio.sleep(pause)
+    raise AssertionError("the last attempt returns or raises")
+
+
+def _time_to_retry(call: Call[Any], attempt: int, pause: float) -> bool:
+    return attempt + 1 < _ATTEMPTS and now() + pause + 1 < call.ctx.deadline
+
+
+async def follow(
+    call: Call[Any], request: Request, statuses: Collection[int], *, write: bool
+) -> Response:
+    """Follow redirects within the API's origin. A download may leave it, with no credentials."""
+    at_home = True
+    for _ in range(_MOST_REDIRECTS + 1):
+        response = await _exchange(call, request, write=write, at_home=at_home)
+        target = redirected(request, response) if response.status in statuses else None
+        if target is None:
+            break
+        if origin(target.url) != origin(call.server):
+            downgrade = request.url.startswith("https:") and target.url.startswith("http:")
+            if write or downgrade or target.method != "GET" or not call.is_download:
+                break
+            at_home = False
+            target = Request("GET", target.url, {"Accept": request.headers["Accept"]})
+        request = target
+    return response
+
+
+def redirected(request: Request, response: Response) -> Request | None:
+    location = response.headers.get("location")
+    url = resolve(request.url, location) if location else None
+    if url is None:
+        return None
+    if response.status != 303 or request.method == "HEAD":
+        return msgspec.structs.replace(request, url=url)
+    return Request("GET", url, {k: v for k, v in request.headers.items() if k != "Content-Type"})
+
+
+async def _exchange(call: Call[Any], request: Request, *, write: bool, at_home: bool) -> Response:
+    api = call.api
+    transport = api.transport
+    # A write is never cut short by the tool call's deadline.
+    until = now() + call.seconds if write else call.ctx.deadline
+    credentials = api.auth if at_home and not call.public else ()
+    grants = [await credential.grant(api, call.ctx.caller, until) for credential in credentials]
+    outgoing = signed(request, grants)
+    if at_home:
+        _refuse_redacted(outgoing)
+    await api.take_slot(until)
+    try:
+        seconds = call.seconds if write else min(call.seconds, until - now())
+        if seconds <= 0:
+            message = f"This call ran out of time while reading from the {api.name} API."
+            raise Fault("UPSTREAM_UNAVAILABLE", message, sent=False)
+        response = await _observed(call, transport.send(outgoing, seconds, once=write))
+    finally:
+        api.free_slot()
+    if response.status == 401:
+        for credential, grant in zip(credentials, grants, strict=True):
+            credential.forget(grant)
+    return redacted(msgspec.structs.replace(response, url=request.url), grants)
+
+
+def _refuse_redacted(request: Request) -> None:
+    """Sending back what was read would replace a real credential with our mark."""
+    if REDACTED in request.url or REDACTED.encode() in (request.body or b""):
+        message = (
+            "A value in this request held one of the server's credentials, so it was not sent."
+        )
+        raise Fault("UPSTREAM_DATA", message, sent=False, next=TELL_OPERATOR)
+
+
+async def _observed(call: Call[Any], sending: Awaitable[Response]) -> Response:
+    """The log and the span name the operation and its template, never an argument."""
+    fields: dict[str, Any] = {
+        "upstream.api": call.api.name,
+        "upstream.operation": call.operation,
+        "http.request.method": call.method,
+        "url.template": call.template,
+    }
+    span: trace.Span = trace.INVALID_SPAN
+    if trace.get_current_span().is_recording():
+        span = _tracer.start_span(f"{call.method} {call.template}", kind=trace.SpanKind.CLIENT)
+    started, level = now(), logging.DEBUG
+    try:
+        response = await sending
+        fields["http.response.status_code"] = response.status
+        fields["http.response.body.size"] = len(response.content)
+        if response.status >= 400:
+            fields["error.type"] = str(response.status)
+            level = logging.WARNING if response.status >= 500 else level
+        return response
+    except Fault as fault:
+        fields["error.type"] = type(fault.__cause__).__name__ if fault.__cause__ else fault.code
+        level = logging.WARNING
+        raise
+    finally:
+        fields["duration_ms"] = round((now() - started) * 1000, 1)
+        _log.log(level, "upstream request", extra={"fields": fields})
+        span.set_attributes(fields)
+        if "error.type" in fields:
+            span.set_status(trace.StatusCode.ERROR)
+        span.end()

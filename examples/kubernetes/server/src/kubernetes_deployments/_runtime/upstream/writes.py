@@ -1,0 +1,159 @@
+"""A write: shown to a person, fixed to its bytes, and sent once."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Generic, Literal, TypeVar
+
+import msgspec
+
+from ..errors import ToolError
+from ..values import File, to_json
+from . import sending
+from .bodies import BYTES, Body
+from .call import Call
+from .failures import Fault, is_throttled
+from .later import Later
+from .reply import Reply, Response
+from .request import Arguments, Request, path_of
+from .styles import Styled, escape
+from .urls import origin
+
+__all__ = ["Outcome", "Request", "describe", "prepare", "send"]
+
+T = TypeVar("T")
+Kind = Literal["done", "refused", "deferred", "unknown"]
+
+
+@dataclass(frozen=True)
+class Outcome(Generic[T]):
+    """Of one attempt. `refused` and `deferred` changed nothing; `deferred` may pass later."""
+
+    kind: Kind
+    reply: Reply[T] | None = None
+    error: ToolError | None = None
+
+
+def _filled(value: Any, fill: Callable[[Later], Any]) -> Any:
+    """`value` with its placeholders replaced. One that comes to None is not sent."""
+    if isinstance(value, Later):
+        return _filled(fill(value), fill)
+    if isinstance(value, (Styled, Body)):
+        return replace(value, value=_filled(value.value, fill))
+    if not isinstance(value, (dict, list)):
+        data = to_json(value, lambda leaf: leaf)
+        return _filled(data, fill) if isinstance(data, (dict, list)) else value
+    entries = value.items() if isinstance(value, dict) else enumerate(value)
+    filled = ((key, item, _filled(item, fill)) for key, item in entries)
+    kept = {key: new for key, old, new in filled if new is not None or old is None}
+    return kept if isinstance(value, dict) else list(kept.values())
+
+
+def _arguments(call: Call[Any], fill: Callable[[Later], Any]) -> Arguments:
+    return Arguments(*(_filled(part, fill) for part in msgspec.structs.astuple(call.arguments)))
+
+
+def _shown(value: Any) -> Any:
+    if isinstance(value, (Styled, Body)):
+        return to_json(value.value, _shown)
+    if isinstance(value, str):
+        return value[:]
+    file = value if isinstance(value, File) else File(value, BYTES)
+    digest = hashlib.sha256(file.content).hexdigest()
+    name = f" {file.name}" if file.name else ""
+    return f"<file{name}, {file.media_type}, {len(file.content)} bytes, sha256 {digest}>"
+
+
+def describe(call: Call[Any]) -> dict[str, Any]:
+    """All that the write will send, as plain data. Raises if it could not be sent."""
+    placeholders: list[str] = []
+
+    def show(value: Later) -> str:
+        placeholders.append(value.shown())
+        return placeholders[-1]
+
+    arguments = _arguments(call, show)
+    request = call.request(_keyed(call, arguments, "key"))
+    path = path_of(call.template, arguments.path)
+    for placeholder in placeholders:
+        path = path.replace(escape(placeholder), placeholder)
+    shown: dict[str, Any] = {
+        "api": call.api.name,
+        "operation": call.operation,
+        "method": call.method,
+        "path": path,
+    }
+    places = {"query": arguments.query, "headers": arguments.header, "cookies": arguments.cookie}
+    for place, values in places.items():
+        if given := {name: to_json(v, _shown) for name, v in values.items() if _is_sent(v)}:
+            shown[place] = given
+    if _is_sent(arguments.body):
+        shown["media_type"] = request.headers["Content-Type"].partition("; boundary=")[0]
+        shown["body"] = _shown(arguments.body)
+    return shown
+
+
+def _is_sent(value: Any) -> bool:
+    return (value.value if isinstance(value, (Styled, Body)) else value) is not None
+
+
+def _key_place(call: Call[Any]) -> str | None:
+    header = call.api.idempotency_header
+    return f"header.{header}" if header else call.idempotency_field
+
+
+def _keyed(call: Call[Any], arguments: Arguments, key: str) -> Arguments:
+    place = _key_place(call)
+    return arguments.put(place, key) if place and not arguments.get(place) else arguments
+
+
+def prepare(call: Call[Any], key: str) -> Request:
+    arguments = _keyed(call, _arguments(call, lambda value: value.compute()), key)
+    return msgspec.structs.replace(call.request(arguments), keyed=_key_place(call) is not None)
+
+
+async def send(call: Call[T], request: Request) -> Outcome[T]:
+    try:
+        # 307 and 308 say that nothing was done here, and where to ask instead.
+        response = await sending.follow(call, request, (307, 308), write=True)
+    except Fault as fault:
+        unsent: Kind = "refused" if fault.code == "UPSTREAM_DATA" else "deferred"
+        return Outcome("unknown" if fault.sent else unsent, error=fault)
+    finally:
+        call.ctx.reads.clear()
+    try:
+        return _judge(call, await _see_other(call, request, response))
+    except ToolError as error:
+        return Outcome("unknown", error=error)
+
+
+async def _see_other(call: Call[Any], request: Request, response: Response) -> Response:
+    """303 leads to the result of a write, or to a sign-in page; only looking tells which."""
+    sent = msgspec.structs.replace(request, url=response.url)
+    target = sending.redirected(sent, response) if response.status == 303 else None
+    if target is None or origin(target.url) != origin(call.server):
+        return response
+    result = await sending.follow(call, target, (), write=True)
+    return (
+        result
+        if 200 <= result.status < 300 and not call.failed(Reply(result, call.kind))
+        else response
+    )
+
+
+def _judge(call: Call[T], response: Response) -> Outcome[T]:
+    reply: Reply[T] = Reply(response, call.kind)
+    if not call.failed(reply):
+        return Outcome("done", reply)
+    wording, status = call.wording(reply), response.status
+    kind: Kind = "refused"
+    if status >= 500 or status == 408 or (300 <= status < 400 and status not in (307, 308)):
+        kind = "unknown"
+    elif is_throttled(response) or status in (401, 407, 425) or wording.retryable:
+        kind = "deferred"
+    # Only a failure that the author named can count as done, unless it is a plain refusal.
+    if wording.value and (kind == "refused" or wording.status or wording.contains):
+        return Outcome("done", reply.holding(wording.value(reply)))
+    return Outcome(kind, reply, call.error(reply, wording))

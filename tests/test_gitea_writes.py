@@ -1,0 +1,220 @@
+"""examples/gitea writing to the real Gitea. A test of a trap first shows that Gitea sets it."""
+
+import pytest
+from gitea.seed import wait_for
+
+from support.api import Hangup
+from support.gitea_repo import Repo
+from support.real_servers import apply_plan, relay
+
+
+@pytest.fixture(scope="module")
+def repo(gitea):
+    repo = Repo.create(gitea, auto_init=True)
+    for name in ("bug", "docs"):
+        repo.send("POST", "/labels", name=name, color="#888888")
+    repo.send("POST", "/milestones", title="v1.2")
+    return repo
+
+
+@pytest.fixture
+def session(repo):
+    with repo.connect() as session:
+        yield session
+
+
+def comments(repo, number):
+    return [comment["body"] for comment in repo.get(f"/issues/{number}/comments")]
+
+
+def test_closing_a_duplicate_comments_once(repo, session):
+    original, number = repo.issue(), repo.issue()
+    arguments = {"number": number, "original_number": original, "reason": "Same trace."}
+    plan = session.call("plan_close_issue", **arguments)
+    assert comments(repo, number) == []
+    for _ in range(2):
+        assert session.call("apply_close_issue", plan_id=plan["plan_id"])["state"] == "closed"
+    assert comments(repo, number) == [f"Duplicate of #{original}. Same trace."]
+    assert repo.get(f"/issues/{number}")["state"] == "closed"
+    assert "already closed" in session.result("plan_close_issue", **arguments).content[0].text
+
+
+def test_an_answer_after_the_plan_stops_the_closing(repo, session):
+    number = repo.issue()
+    plan = session.call("plan_close_issue", number=number, reason="No answer.")
+    repo.send("POST", f"/issues/{number}/comments", "omar", body="Sorry, here is the log.")
+    assert session.fail("apply_close_issue", plan_id=plan["plan_id"])["code"] == "PLAN_STALE"
+    assert repo.get(f"/issues/{number}")["state"] == "open"
+
+
+def test_the_comment_is_undone_when_gitea_will_not_close(repo, session):
+    blocker, number = repo.issue(), repo.issue()
+    where = {"owner": repo.variables["GITEA_OWNER"], "repo": repo.variables["GITEA_REPO"]}
+    repo.send("POST", f"/issues/{number}/dependencies", index=blocker, **where)
+    plan = session.call("plan_close_issue", number=number, reason="Done.")
+    error = session.fail("apply_close_issue", plan_id=plan["plan_id"])
+    assert "dependencies" in error["message"]
+    assert "undone" in error["message"]
+    assert comments(repo, number) == []
+
+
+def test_a_comment_whose_reply_is_lost_is_found_and_not_repeated(repo, api):
+    number = repo.issue()
+    forward = relay(api, repo.client)
+    api.on(f"POST {repo.path}/issues/{number}/comments", lambda r: forward(r) and Hangup())
+    with repo.connect(GITEA_BASE_URL=api.url) as session:
+        assert (
+            apply_plan(session, "close_issue", number=number, reason="Done.")["state"] == "closed"
+        )
+    assert comments(repo, number) == ["Done."]
+
+
+def test_triage_keeps_the_assignees_that_gitea_would_replace(repo, session):
+    number, other = repo.issue(assignees=["ines"]), repo.issue(assignees=["ines"])
+    replaced = repo.send("PATCH", f"/issues/{other}", assignees=["omar"])
+    assert [user["login"] for user in replaced["assignees"]] == ["omar"]
+
+    change = {"add_labels": ["Bug", "docs"], "assignee": "Omar", "milestone": "1.2"}
+    result = apply_plan(session, "triage_issues", numbers=[number, other], **change)
+    assert [row["number"] for row in result["issues"]] == [number, other]
+    for each, logins in ((number, {"ines", "omar"}), (other, {"omar"})):
+        issue = repo.get(f"/issues/{each}")
+        assert {user["login"] for user in issue["assignees"]} == logins
+        assert {label["name"] for label in issue["labels"]} == {"bug", "docs"}
+        assert issue["milestone"]["title"] == "v1.2"
+
+
+def test_an_assignee_added_after_the_plan_is_not_lost(repo, session):
+    number = repo.issue()
+    plan = session.call("plan_triage_issues", numbers=[number], assignee="omar")
+    repo.send("PATCH", f"/issues/{number}", assignees=["ines"])
+    assert session.fail("apply_triage_issues", plan_id=plan["plan_id"])["code"] == "PLAN_STALE"
+    assert [user["login"] for user in repo.get(f"/issues/{number}")["assignees"]] == ["ines"]
+
+
+def test_an_unknown_label_is_refused(repo, session):
+    number = repo.issue()
+    assert repo.send("POST", f"/issues/{number}/labels", labels=["nonesuch"]) == []
+    error = session.fail("plan_triage_issues", numbers=[number], add_labels=["bug", "nonesuch"])
+    assert "nonesuch" in error["message"]
+    assert "docs" in error["message"]
+
+
+def test_a_label_that_gitea_drops_at_the_last_moment_is_not_reported_as_added(repo, api):
+    number = repo.issue()
+    label = repo.send("POST", "/labels", name="fleeting", color="#888888")
+    relay(
+        api,
+        repo.client,
+        lambda r: r.method == "POST" and repo.send("DELETE", f"/labels/{label['id']}"),
+    )
+    with repo.connect(GITEA_BASE_URL=api.url) as session:
+        plan = session.call("plan_triage_issues", numbers=[number], add_labels=["fleeting"])
+        error = session.fail("apply_triage_issues", plan_id=plan["plan_id"])
+    assert "did not add it" in error["message"]
+
+
+def test_assigning_without_write_access_is_refused(repo):
+    login, token = repo.outsider()
+    number = repo.issue(login)
+    ignored = repo.request("PATCH", f"/issues/{number}", login, assignees=["omar"])
+    assert (ignored.status_code, ignored.json()["assignees"]) == (201, None)
+    with repo.connect(GITEA_TOKEN=token) as session:
+        error = session.fail("plan_triage_issues", numbers=[number], milestone="1.2")
+        assert (error["code"], "no write access" in error["message"]) == ("FORBIDDEN", True)
+        error = session.fail("plan_triage_issues", numbers=[number], assignee="omar")
+        assert error["code"] == "FORBIDDEN"
+
+
+def test_an_unknown_assignee_is_refused_before_anything_changes(repo, session):
+    number = repo.issue()
+    half = repo.request("PATCH", f"/issues/{number}", title="Changed", assignees=["nobody"])
+    assert (half.status_code, repo.get(f"/issues/{number}")["title"]) == (500, "Changed")
+    error = session.fail(
+        "plan_triage_issues", numbers=[number], add_labels=["bug"], assignee="nobody"
+    )
+    assert "nobody" in error["message"]
+    assert "ines" in error["message"]
+
+
+def test_two_merges_in_a_row_outlast_the_conflict_check(repo, session):
+    numbers = [repo.pull(), repo.pull()]
+    plan = session.call("plan_merge_pull_requests", numbers=numbers)
+    results = []
+
+    def applied():
+        results.append(session.result("apply_merge_pull_requests", plan_id=plan["plan_id"]))
+        return (
+            not results[-1].is_error or not results[-1].structured_content["error"]["isRetryable"]
+        )
+
+    wait_for(applied)
+    assert results[-1].structured_content == {
+        "pull_requests": [
+            {
+                "number": n,
+                "merged": True,
+                "commit": repo.get(f"/pulls/{n}")["merge_commit_sha"][:10],
+            }
+            for n in numbers
+        ]
+    }
+
+
+def test_a_pull_request_is_not_called_conflicted_while_gitea_checks_it(repo, api):
+    number = repo.pull()
+    route = f"GET {repo.path}/pulls/{number}"
+    # The moment is too short to hit every time, so the reply that Gitea gives in it is replayed.
+    checking = repo.get(f"/pulls/{number}") | {"mergeable": False}
+    api.on(route, checking, checking, relay(api, repo.client))
+    with repo.connect(GITEA_BASE_URL=api.url) as session:
+        assert session.call("get_pull_request", number=number)["ready"]
+    assert api.lines.count(route) >= 3
+
+
+def test_a_commit_pushed_during_the_apply_is_not_merged(repo, api):
+    number = repo.pull()
+    branch = repo.get(f"/pulls/{number}")["head"]["ref"]
+
+    def push(request):
+        if request.method == "POST" and len(api.writes) == 1:
+            sha = repo.commit(branch=branch)
+            wait_for(lambda: repo.get(f"/pulls/{number}/commits")[0]["sha"] == sha)
+            repo.settle(number)
+
+    relay(api, repo.client, push)
+    with repo.connect(GITEA_BASE_URL=api.url) as session:
+        plan = session.call("plan_merge_pull_requests", numbers=[number])
+        error = session.fail("apply_merge_pull_requests", plan_id=plan["plan_id"])
+    assert "head out of date" in error["message"]
+    assert not repo.get(f"/pulls/{number}")["merged"]
+
+
+def test_a_405_that_no_rule_foresaw_gives_giteas_reason(repo, session):
+    repo.send("POST", "/branches", new_branch_name="stable")
+    rule = {"enable_status_check": True, "status_check_contexts": ["audit"]}
+    repo.send("POST", "/branch_protections", rule_name="stable", **rule)
+    number = repo.pull("stable")
+    plan = session.call("plan_merge_pull_requests", numbers=[number])
+    error = session.fail("apply_merge_pull_requests", plan_id=plan["plan_id"])
+    assert "required status checks" in error["message"]
+    assert not error["isRetryable"]
+    assert not repo.get(f"/pulls/{number}")["merged"]
+
+
+def test_only_a_reviewers_latest_verdict_counts(repo, session):
+    number = repo.pull()
+    reviews = f"/pulls/{number}/reviews"
+    objection = repo.send("POST", reviews, "ines", event="REQUEST_CHANGES", body="Add a test.")
+    repo.send("POST", reviews, "ines", event="COMMENT", body="Any news?")
+    assert "requested by ines" in session.call("get_pull_request", number=number)["blockers"]
+
+    repo.send("POST", reviews, "ines", event="APPROVED", body="Thanks.")
+    repo.send("POST", f"{reviews}/{objection['id']}/undismissals")
+    assert not repo.get(f"{reviews}/{objection['id']}")["dismissed"]
+    assert session.call("get_pull_request", number=number)["ready"]
+
+
+def test_a_name_that_would_split_a_filter_is_refused(repo, session):
+    repo.send("POST", "/labels", name="one,two", color="#888888")
+    assert "comma" in session.fail("find_issues", label="one,two")["message"]
