@@ -308,6 +308,14 @@ def test_reads_run_together_up_to_the_limit_and_none_twice(session, upstream):
     assert (max(most), len(upstream.requests)) == (3, 9)
 
 
+def test_a_full_queue_refuses_at_once(session, upstream):
+    upstream.on("*", {"id": 1})
+    with patch.object(runtime("upstream.api"), "_MOST_WAITING", 2):
+        assert session.fail("get_many", numbers=[*range(9)])["code"] == "RATE_LIMITED"
+    assert len(upstream.requests) == 5
+    assert session.call("get_many", numbers=[*range(9)]) == {"ids": [1] * 9}
+
+
 def test_poll_goes_on_until_it_holds_or_runs_out(session, upstream):
     upstream.on("*", Reply(202, {"place": 2}), Reply(202, {"place": 1}), {"result": "ok"})
     assert session.call("await_job") == {"result": {"result": "ok"}}
