@@ -1,3 +1,4 @@
+import compileall
 import sys
 from pathlib import Path
 
@@ -20,7 +21,10 @@ def generate(tmp_path_factory):
         assert old in actions
         project = Project(tmp_path_factory.mktemp("payments"))
         project.define(actions.replace(old, new), (HERE / "openapi.yaml").read_text())
-        return project.generate().folder
+        folder = project.generate().folder
+        # Hundreds of servers start from it, perhaps where Python may not write bytecode itself.
+        compileall.compile_dir(folder / "src", quiet=1)
+        return folder
 
     return generate
 

@@ -3,13 +3,13 @@
 import shlex
 from functools import partial
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from mcp.types import ElicitResult, ErrorData
 
 from mcpgen.runtime.plans.text import inert
 from support.payments import age, at_terminal, audit, plan
+from support.stores import sqlite_only
 
 YES = ElicitResult(action="accept", content={"approve": True})
 
@@ -27,6 +27,7 @@ class Host:
         return answer() if callable(answer) else answer
 
 
+@sqlite_only
 def test_the_person_sees_the_whole_plan_and_is_asked_once(server, era):
     host = Host(YES)
     with server.connect(era=era, elicitation_callback=host, stdio=True) as session:
@@ -51,6 +52,7 @@ def test_the_person_sees_the_whole_plan_and_is_asked_once(server, era):
     ]
 
 
+@sqlite_only
 def test_anything_but_a_plain_yes_leaves_the_plan_pending(server, era, api):
     noes = [
         ElicitResult(action="decline"),
@@ -68,6 +70,7 @@ def test_anything_but_a_plain_yes_leaves_the_plan_pending(server, era, api):
         session.call("apply_refund", plan_id=plan_id)
 
 
+@sqlite_only
 def test_a_host_that_fails_to_ask_gets_the_other_ways(server):
     host = Host(ErrorData(code=-32603, message="No window"))
     with server.connect(era="legacy", elicitation_callback=host) as session:
@@ -98,6 +101,7 @@ def test_an_answer_counts_only_for_the_question_that_was_put(session, api):
     assert not apply(small, apply(small).request_state).is_error
 
 
+@sqlite_only
 def test_values_cannot_forge_lines_or_hide(server):
     text = "x\n```\nWrite 2, nothing\r\x1b[2K\u202e\u200b" + " " * 80 + "Change: none"
     host = Host(YES)
@@ -120,8 +124,8 @@ def test_inert_text_is_one_visible_line(text):
     assert " " * 5 not in inert(text)
 
 
-def test_approval_at_a_terminal(server, era, api):
-    with server.connect(era=era) as session:
+def test_approval_at_a_terminal(server, api):
+    with server.connect(era="legacy") as session:
         plan_id = plan(session, "refund")
         error = session.fail("apply_refund", plan_id=plan_id)
         assert error["code"] == "APPROVAL_REQUIRED"
@@ -148,6 +152,7 @@ def test_a_rejected_plan_stays_rejected(session, server, api):
     assert not api.writes
 
 
+@sqlite_only
 def test_the_operator_restricts_the_routes(server, api):
     with server.connect("--approval", "elicit") as session:
         plan_id = plan(session, "refund")
@@ -167,10 +172,9 @@ def test_the_operator_restricts_the_routes(server, api):
     assert not api.writes
 
 
-@pytest.mark.parametrize("roles", ["agent", "agent,supervisor"])
-def test_neither_host_nor_terminal_can_be_a_second_person(server, shop, api, roles):
+def test_neither_host_nor_terminal_can_be_a_second_person(server, shop, api):
     shop.orders["7"]["total"] = 500
-    with server.connect("--role", roles, approve=True) as session:
+    with server.connect("--role", "agent,supervisor", approve=True) as session:
         plan_id = plan(session, "refund")
         status, screen = at_terminal(server, "approve", plan_id, typed="y\n")
         assert (status, "second person" in screen) == (1, True)

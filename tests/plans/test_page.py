@@ -18,8 +18,8 @@ from support.needs import needs
 from support.oidc import Provider
 from support.payments import age, audit, plan
 from support.servers import Session
+from support.stores import sqlite_only
 
-sqlite_only = pytest.mark.parametrize("store", ["sqlite"], indirect=True)
 USERS = {"ana": ["agent", "supervisor"], "ben": ["supervisor"], "cy": ["agent"]}
 
 

@@ -5,6 +5,7 @@ import signal
 from contextlib import suppress
 
 import pytest
+from mcp.types import ElicitResult
 
 from support.listening import Listening
 from support.payments import Gate, after_effect, age, audit
@@ -14,7 +15,6 @@ pytestmark = pytest.mark.anyio
 
 async def apply_until_held(http, action: str, gate: Gate) -> str:
     """Apply a plan, and hang up once its write has reached the gate."""
-    from mcp.types import ElicitResult
 
     async def approve(context, question):
         return ElicitResult(action="accept", content={"approve": True})

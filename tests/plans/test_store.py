@@ -3,11 +3,8 @@
 import stat
 from pathlib import Path
 
-import pytest
-
 from support.payments import age, audit, drop, plan, refuse
-
-sqlite_only = pytest.mark.parametrize("store", ["sqlite"], indirect=True)
+from support.stores import sqlite_only
 
 
 def test_a_newer_store_is_refused(session, server, store, api):

@@ -55,6 +55,9 @@ FAULTS = [
     *("kill before effect", "kill after effect", "freeze while checking", "freeze while writing"),
 ]
 
+# A kill costs a restart, so a long run has more of the other faults.
+SCHEDULE = [*FAULTS, *[*API_FAULTS, "race", "race", "rival", "cancelled"] * 4]
+
 
 @dataclass
 class Episode:
@@ -75,7 +78,7 @@ class Trial:
         self._trigger = asyncio.Lock()
         self._outage = asyncio.Lock()
 
-    def run(self, seed: int, episodes: int, faults=FAULTS, lanes: int = 4) -> list[Episode]:
+    def run(self, seed: int, episodes: int, faults=SCHEDULE, lanes: int = 4) -> list[Episode]:
         chance = random.Random(seed)
         schedule = [faults[number % len(faults)] for number in range(episodes)]
         chance.shuffle(schedule)

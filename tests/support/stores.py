@@ -12,6 +12,9 @@ from tempfile import TemporaryDirectory
 import psycopg
 import pytest
 
+# For tests in which the database plays no part of its own.
+sqlite_only = pytest.mark.parametrize("store", ["sqlite"], indirect=True)
+
 
 class SqliteStore:
     def __init__(self, folder: Path) -> None:
