@@ -58,6 +58,7 @@ def test_a_reviewer_sees_who_may_do_what_under_which_rules(flagship, name):
         "Left out",
     ):
         assert fact.lower() in returns.lower()
+    assert "when input.customer_email" in shown
     assert "POST /" not in shown.removesuffix(returns)
 
 

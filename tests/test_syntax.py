@@ -96,6 +96,12 @@ def test_each_trap_is_named(project, written, id):
     assert {fault.id for fault in faults} == {id}
 
 
+@pytest.mark.parametrize("line", ["    title:\xa0One", "\xa0\xa0\xa0\xa0title: One"])
+def test_a_no_break_space_is_named(project, line):
+    _, faults = read(project, f"{ACTION}{line}\n    returns: = 1\n")
+    assert "no-break space" in faults[0].message
+
+
 def test_one_run_reports_every_fault_and_keeps_what_is_sound(project):
     file, faults = read(
         project,

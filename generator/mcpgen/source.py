@@ -31,8 +31,13 @@ _DECIMAL = re.compile(r"[-+]?((0|[1-9][0-9]{0,99})(\.[0-9]*)?|\.[0-9]+)([eE][-+]
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]")
 
 
-class Unreadable(Scalar):
-    """Stands for a value whose fault is already reported."""
+class _Unreadable(Word):
+    pass
+
+
+def is_unreadable(node: Node) -> bool:
+    """Whether this stands for a value whose fault is already reported."""
+    return isinstance(node, Scalar) and isinstance(node.value, _Unreadable)
 
 
 def read_source(path: Path, at: Span | None = None) -> Source:
@@ -156,7 +161,7 @@ class _Composer:
         if trap := traps.in_plain_value(text, span, self.text, in_flow):
             self.diagnostics.add(trap)
         if trap or self.text[span.start : span.end] != self.source.text[span.start : span.end]:
-            return Unreadable(Word(text, span), span)
+            return Scalar(_Unreadable(text, span), span)
         if text in _CONSTANTS:
             return Scalar(_CONSTANTS[text], span)
         if _INTEGER.fullmatch(text):

@@ -156,7 +156,7 @@ def _effect(syntax: model.AnyAction) -> str:
 
 def _input_type(input: ir.Input) -> str:
     schema = input.schema
-    kind = " or ".join(map(str, schema.get("enum", ()))) or str(input.type)
+    kind = f"one of {', '.join(map(str, schema['enum']))}" if "enum" in schema else str(input.type)
     if "default" in schema:
         return f"{kind}; default {encode_json(schema['default']).decode()}"
     return kind if input.required else f"{kind}; optional"
@@ -171,13 +171,15 @@ def _rules(program: ir.Program, action: ir.Action) -> Iterator[Rule]:
         if name in collects
     ]
     for holder, place in [*holders, (action.syntax, "")]:
-        after_write = {
-            rule for write in parts(holder, model.Write) for rule in parts(write, model.Rule)
-        }
-        for rule in parts(holder, model.Rule):
-            scope = [
-                place,
-                rule.for_ and f"for {rule.for_}",
-                "after the write" * (rule in after_write),
-            ]
+        scopes: dict[model.Rule, list[str]] = {rule: [place] for rule in parts(holder, model.Rule)}
+        owners: list[model.Step | model.Write] = [
+            *parts(holder, model.Step),
+            *parts(holder, model.Write),
+        ]
+        for part in owners:
+            for rule in parts(part, model.Rule):
+                scopes[rule] += [f"when {written(part.when)}"] if part.when else []
+                scopes[rule] += ["after the write"] if isinstance(part, model.Write) else []
+        for rule, scope in scopes.items():
+            scope += [f"for {rule.for_}"] if rule.for_ else []
             yield Rule(written(rule.that), written(rule.else_), "; ".join(filter(None, scope)))

@@ -11,6 +11,7 @@ from .nodes import Word
 
 _QUOTE = "put the whole value in quotes"
 _TIGHT_COMMENT = re.compile(r"[ \t]+(#[^\s#][^\n]*)")
+_NO_BREAK_SPACE = re.compile(r"^ *(-|[\w.-]+:)?\xa0", re.MULTILINE)
 _COLON = re.compile(r"\s*:")
 _STRING = re.compile(r"'[^']*'|\"[^\"]*\"")
 _COLLECTION = re.compile(r"[{\[][^:]*: |\[=|\[.*\]$")
@@ -29,6 +30,8 @@ def in_plain_value(value: str, span: Span, text: str, in_flow: bool) -> Diagnost
 
 
 def in_plain_key(key: Word, text: str, *, first: bool) -> Diagnostic | None:
+    if key.startswith("\xa0"):
+        return _no_break_space(key.span)
     if not _COLON.match(text, key.span.end):
         return leading_bracket(key.span) if first else _comma(key.span)
     if key.startswith("= ") or key.count("{") > key.count("}"):
@@ -39,6 +42,11 @@ def in_plain_key(key: Word, text: str, *, first: bool) -> Diagnostic | None:
 def _unclosed(expression: str) -> bool:
     bare = _STRING.sub("", expression)
     return bare.count("(") > bare.count(")") or "'" in bare or '"' in bare
+
+
+def _no_break_space(span: Span) -> Diagnostic:
+    message = "this is a no-break space, as in text copied from a web page"
+    return Diagnostic("yaml-syntax", message, span, "replace each with an ordinary space")
 
 
 def _comma(span: Span) -> Diagnostic:
@@ -81,6 +89,9 @@ def explain(
     problem, context = fault.problem or "", fault.context or ""
     opened = fault.context_mark.index if fault.context_mark else at
 
+    line_above = text.rfind("\n", 0, max(start - 1, 0)) + 1
+    if space := _NO_BREAK_SPACE.search(text, line_above, value.end):
+        return _no_break_space(Span(source, space.end() - 1, space.end())), None
     if "\t" in line[: len(line) - len(line.lstrip())]:
         return Diagnostic(
             "yaml-syntax", "a tab indents this line", here, "indent with spaces"

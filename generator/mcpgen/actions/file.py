@@ -56,7 +56,7 @@ def _requests(node: Node | None, diagnostics: Diagnostics) -> tuple[dict[Word, R
     before = diagnostics.error_count
     requests: dict[Word, Request] = {}
     with diagnostics.recovering():
-        if type(node) is Scalar and isinstance(node.value, Word):
+        if isinstance(node, Scalar) and isinstance(node.value, Word):
             path = node.span.source.path.parent / node.value.replace("\\", "/")
             requests = read_requests(path, diagnostics, at=node.span)
         elif node is not None:

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 from .. import yaml_traps
 from ..diagnostics import Diagnostics, Span, UserError, error, nearest
 from ..nodes import Mapping, Node, Scalar, Sequence, Word
-from ..source import Unreadable
+from ..source import is_unreadable
 from .keys import DURATION, forms_of, is_section, keys_of
 from .model import Field, Step
 
@@ -33,7 +33,7 @@ class Reader:
         self.diagnostics = diagnostics
 
     def read(self, hint: Any, node: Node, key: Word) -> Any:
-        if isinstance(node, Unreadable):
+        if is_unreadable(node):
             raise UserError
         forms = forms_of(hint)
         if forms == (Node,):
@@ -122,7 +122,7 @@ class Reader:
         elif isinstance(node, Sequence):
             for item in node.items:
                 self.refuse_blanks(item, key)
-        elif isinstance(node, Unreadable):
+        elif is_unreadable(node):
             raise UserError
         elif node.span.start == node.span.end:
             fix = "write a value, or `null` if none is meant"

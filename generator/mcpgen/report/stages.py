@@ -8,7 +8,7 @@ from typing import Literal
 from .. import ir
 from ..actions import model
 from ..render import counted
-from ..surface import calls_in
+from ..surface import calls_in, parts
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def _block(block: ir.Block, note: str = "") -> list[list[Box]]:
             notes = (note, *_conditions(step), "may fail" if step.optional else "")
             box = Box("read", step.name.rstrip("_"), (*operations, *filter(None, notes)))
             stages.setdefault(depth, []).append(box)
-    count = sum(not rule.already_done for rule in block.rules)
+    count = sum(not rule.already_done for rule in parts(block, ir.Rule))
     rules = [[Box("rules", counted(count, "rule"))]] if count else []
     return [*(stages[depth] for depth in sorted(stages)), *rules]
 
