@@ -198,7 +198,12 @@ def _wrong_type(forms: tuple[Any, ...], node: Node, key: Word) -> UserError:
             if isinstance(node.value, Word)
             else f"`{_written(node)}`"
         )
-        if choices:
+        if (
+            re.fullmatch(r"""['"](-?[0-9.]+|true|false)['"]""", _written(node))
+            and list[Word] not in forms
+        ):
+            fix += ", without quotes"
+        elif choices:
             fix = nearest(str(node.value), [c for c in choices if isinstance(c, str)], fix)
         elif list[Word] in forms:
             fix = f"put it in brackets: `[{str(node.value)[:40]}]`"
