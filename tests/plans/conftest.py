@@ -1,5 +1,6 @@
 import compileall
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,7 @@ HERE = Path(__file__).parent
 def generate(tmp_path_factory):
     """Generates the actions.yaml beside this file, with one text replaced by another."""
 
+    @cache
     def generate(old="", new=""):
         actions = (HERE / "actions.yaml").read_text()
         assert old in actions

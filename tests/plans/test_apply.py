@@ -175,14 +175,16 @@ def test_racing_applies_write_once_and_agree(session, shop):
 
 def test_a_subject_is_locked_for_all_actions_for_as_long_as_it_takes(server, shop, store):
     shop.will("A7", "refunds", gate := Gate())
-    with server.connect("--lease", "600", approve=True) as session, ThreadPoolExecutor() as pool:
+    with server.connect("--lease", "12", approve=True) as session, ThreadPoolExecutor() as pool:
         refund = pool.submit(
             session.call, "apply_refund", plan_id=plan(session, "refund", order="A7")
         )
         assert gate.reached.wait(60)
+        ((lease_end,),) = store.sql("SELECT MAX(keep_until) FROM leases")
         session.call("add_note", order="8", text="Another subject")
         error = session.fail("add_note", order="a7", text="The same subject")
         assert (error["code"], error["isRetryable"]) == ("IN_PROGRESS", True)
+        assert store.sql("SELECT MAX(keep_until) FROM leases")[0][0] > lease_end
         gate.open.set()
         refund.result()
         assert "repeated" not in session.call("add_note", order="a7", text="The same subject")

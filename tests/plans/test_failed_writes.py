@@ -172,3 +172,16 @@ def test_a_refusal_can_count_as_done(session, shop):
     shop.will("1", "notes", refuse(409))
     answer = session.call("apply_flag", plan_id=plan(session, "flag", orders=["1", "2"]))
     assert answer == {"ids": ["earlier", "notes-2-1"]}
+
+
+def test_a_doubt_reaches_other_servers_on_the_same_store(session, deploy, generate, store, shop):
+    shop.will("7", "refunds", drop)
+    plan_id = plan(session, "refund")
+    session.fail("apply_refund", plan_id=plan_id)
+    desk = deploy(
+        generate("name: payments", "name: desk"), DESK_STORE=store.location, DESK_ROLE="agent"
+    )
+    with desk.connect() as other:
+        assert other.fail("apply_refund", plan_id=plan_id)["code"] == "PLAN_NOT_FOUND"
+        error = other.fail("add_note", order="7", text="x")
+    assert f"payments resolve {plan_id}" in error["suggestedAction"]

@@ -50,7 +50,7 @@ def test_replies_are_kept_only_while_needed_and_secrets_never(session, store, sh
     shop.orders["7"]["status"] = "s3cret-t0ken"
     shop.will("7", "shipments", refuse(429))
     plan_id = plan(session, "ship")
-    kept = "SELECT reads FROM plans UNION SELECT reply FROM events"
+    kept = "SELECT DISTINCT reply FROM events"
     session.fail("apply_ship", plan_id=plan_id)
     assert len(store.sql(kept)) == 3
     assert "s3cret" not in str(store.sql("SELECT * FROM plans") + store.sql("SELECT * FROM events"))
