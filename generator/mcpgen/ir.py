@@ -273,7 +273,6 @@ class Action:
     flows: tuple[Flow, ...]
     fields_read: tuple[tuple[RecordType, RecordField], ...]
     links: tuple[Resource, ...]
-    warns: bool
 
 
 @dataclass(frozen=True)

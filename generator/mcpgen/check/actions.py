@@ -92,7 +92,6 @@ def check_action(
         flows=tuple(unit.flows),
         fields_read=tuple(unit.fields_read),
         links=tuple(resources[link] for link in syntax.links if link in resources),
-        warns=unit.warns,
     )
 
 

@@ -50,13 +50,11 @@ class Function(Unit):
     flows: dict[ir.Flow, None] = field(default_factory=dict)
     # The `for` statements of its rules, each with its clause.
     loops: list[tuple[ir.Loop, str]] = field(default_factory=list)
-    warns: bool = False
 
     def include(self, other: Function) -> None:
         self.calls += other.calls
         self.flows |= other.flows
         self.fields_read |= other.fields_read
-        self.warns |= other.warns
 
 
 def function_of(scope: Scope) -> Function:

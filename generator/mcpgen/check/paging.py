@@ -9,7 +9,7 @@ from typing import Literal
 
 from .. import ir, nodes
 from ..actions import model
-from ..diagnostics import UserError, error, nearest
+from ..diagnostics import Diagnostic, Diagnostics, UserError, error, nearest
 from ..expr import build, values
 from ..expr.absence import Need, present, settled
 from ..expr.lower import conform, mismatch
@@ -147,21 +147,22 @@ def check_paging(
     assert style
     links = Symbol(build.attribute("page", "links"), map_of(FREE_TEXT))
     scope = on_reply(scope, reply, "page").with_symbols({"links": links})
-    lenient = scope.but(lenient=True)
-    before = scope.unit.diagnostics.error_count
-    try:
+    found = Diagnostics()
+    scope = scope.but(unit=replace(scope.unit, diagnostics=found))
+    with found.recovering():
         items, item = _items(paging, targets, scope, at)
-        following = _scalar(paging.url or paging.next, lenient, "str", "int")
-        total = _scalar(paging.total, lenient, "int", "str", "decimal")
-        if scope.unit.diagnostics.error_count > before:
-            raise UserError
-    except UserError as fault:
-        if fault.diagnostics:
-            raise
-        message = f"the paging keys do not fit the reply of {targets.operation.id}"
-        raise error(
-            "paging-mismatch", message, at.span, "override them under this step's `paging`"
-        ) from None
+        following = _scalar(paging.url or paging.next, scope.but(lenient=True), "str", "int")
+        total = _scalar(paging.total, scope.but(lenient=True), "int", "str", "decimal")
+    if found.error_count:
+        note = f"These keys page {targets.operation.id}; its step can override them under `paging`."
+        raise UserError(
+            *(
+                Diagnostic("paging-mismatch", d.message, d.span, d.fix, (*d.notes, note))
+                if d.id == "unknown-field"
+                else d
+                for d in found
+            )
+        )
     size = _slot(targets, paging.size)
     checked = ir.Paging(
         style=style,

@@ -20,7 +20,7 @@ from ..expr.scope import Scope, Symbol
 from ..expr.types import UNKNOWN, Type, list_of
 from . import flows
 from .calls import check_call
-from .context import GLOBALS, Context, function_of, one_of, refuse_keys
+from .context import GLOBALS, Context, one_of, refuse_keys
 from .mentions import bare_names, feeding, mentions, sections, sent_whole
 from .pure import check_hook, check_pick
 from .rules import DEFAULT_MAX, check_loop, check_rules, python_names
@@ -90,6 +90,8 @@ def check_steps(context: Context, steps: Steps, scope: Scope, uses: Uses) -> Che
     for name in order:
         with diagnostics.recovering():
             inner = scope.but(acting=name in acting, writing=name in writing, hint=name)
+            if name not in outer.symbols:
+                inner = inner.but(symbols={k: v for k, v in scope.symbols.items() if k != name})
             step, symbol = _step(context, name, steps[name], inner, variables, name in sent)
             checked.append(step)
             scope = scope.with_symbols({name: symbol})
@@ -169,7 +171,6 @@ def _step(
     may_fail = syntax.optional or bool(risky)
     itself = Symbol(variable, finished, may_fail=may_fail)
     rules, proven = check_rules(syntax.require, outer.with_symbols({name: itself}), variables)
-    function_of(scope).warns |= syntax.optional
     step = ir.Step(
         name=variable.id,
         needs=python_names(syntax, variables) - {variable.id},

@@ -100,15 +100,25 @@ def _write(
 
 
 def _item(loop: ir.Loop, call: ir.Call) -> ast.expr | None:
-    """What to call one of the loop's writes: the first argument that tells it from the others."""
-    variables = [node.id for node in ast.walk(loop.target) if isinstance(node, ast.Name)]
-    for argument in sorted(call.arguments, key=lambda a: a.slot.location != "path"):
-        is_plain = argument.type.kind in ("str", "int") and not argument.type.optional
-        varies = any(build.uses(argument.code, variable) for variable in variables)
-        if is_plain and varies and not build.uses(argument.code, "later"):
-            return as_text(Expr(argument.code, argument.type))
-    is_plain = loop.item.kind in ("str", "int") and not loop.item.optional
-    return as_text(Expr(loop.target, loop.item)) if is_plain else None
+    """What to call one of the loop's writes: its plain variables, or an argument that varies."""
+    members = loop.target.elts if isinstance(loop.target, ast.Tuple) else [loop.target]
+    types = loop.item.args if isinstance(loop.target, ast.Tuple) else [loop.item]
+    plain = [
+        Expr(code, type)
+        for code, type in zip(members, types, strict=True)
+        if type.kind in ("str", "int")
+    ]
+    if len(plain) > 1 or (plain and plain[0].type.optional):
+        return build.call("join", build.sequence(value.code for value in plain))
+    varying = [
+        Expr(argument.code, argument.type)
+        for argument in sorted(call.arguments, key=lambda a: a.slot.location != "path")
+        if argument.type.kind in ("str", "int")
+        and not argument.type.optional
+        and any(build.uses(argument.code, variable) for variable in target_names(loop.target))
+        and not build.uses(argument.code, "later")
+    ]
+    return next(map(as_text, [*plain, *varying]), None)
 
 
 def _expectations(syntax: model.Write, call: ir.Call, scope: Scope) -> Iterator[ir.Expectation]:

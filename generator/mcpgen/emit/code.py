@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable
+from itertools import dropwhile
 
 from .. import ir
 from ..expr import build
@@ -14,7 +15,8 @@ Lines = list[str]
 
 
 def suite(header: str, body: Iterable[str]) -> Lines:
-    return [f"{header}:", *(f"    {line}" if line else "" for line in body)]
+    lines = dropwhile(lambda line: not line, body)
+    return [f"{header}:", *(f"    {line}" if line else "" for line in lines)]
 
 
 def call(function: str, *arguments: str, spread: bool = False) -> str:

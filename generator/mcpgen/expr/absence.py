@@ -137,13 +137,15 @@ def narrowed(value: Expr, scope: Scope) -> Expr:
     return Expr(build.call("given", value.code), value.type.present, value.guards)
 
 
-def required(value: Expr, need: Need) -> Expr:
+def required(value: Expr, need: Need, node: ast.AST) -> Expr:
     """Make None from a reply fail with UPSTREAM_DATA."""
     if need is Need.NOTHING:
         return value
     code, type = value.code, value.type
     if type.missing and value.read:
         return _strictly(value)
+    if type.missing and type.omitted:
+        raise maybe_none(node, f"that could not be told from a reply with no `{type.missing}`")
     if type.missing:
         code, type = build.call("need", code, build.constant(type.missing)), type.present
     if need is Need.EVERYTHING and type.kind == "list" and type.item.missing and not type.omitted:

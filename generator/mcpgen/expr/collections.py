@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from dataclasses import replace
 from functools import reduce
 
@@ -33,6 +34,11 @@ def object_value(fields: dict[str, tuple[Expr, Span]], scope: Scope, name: str =
     shape = ShapeType(name or unit.class_names.fresh(wanted, longer), unit.module)
     attributes, keywords = Names.for_attributes(*unit.api_modules), {}
     for key, (value, span) in fields.items():
+        if re.search(r'["\\\x00-\x1f]', key):
+            message = (
+                "a field's name cannot hold a double quote, a backslash or a control character"
+            )
+            unit.diagnostics.error("bad-name", message, span, "rename it")
         value = settled(value)
         shape.fields[str(key)] = member = ShapeField(
             attributes.variable(key), replace(value.type, counted=False), span

@@ -273,7 +273,11 @@ def _end(use: Use) -> Expr:
             span_of(use.node),
             "use `one(...)` or `pick`, which refuse a tie",
         )
-    type = replace(items.type.item, missing=source_of(use.node))
+    if use.need and items.type.item.omitted:
+        # An empty list must fail, and an item that is None by design must not.
+        end = build.constant(0 if use.name == "first" else -1)
+        return derived(build.call("at", items.code, end, use.label("list")), items.type.item, items)
+    type = replace(items.type.item, missing=items.type.item.missing or source_of(use.node))
     return derived(build.call(use.name, items.code), type, items)
 
 

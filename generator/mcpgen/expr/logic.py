@@ -20,7 +20,7 @@ from .absence import (
     settled,
 )
 from .access import as_map
-from .lower import conform, lower, mismatch, rule
+from .lower import conform, literal, lower, mismatch, rule
 from .scope import UNSEEN, Scope
 from .syntax import fault, put_at, source_of
 from .types import BOOL, DATES, NONE, NUMBERS, ORDERED, Type, keep_whole
@@ -150,7 +150,7 @@ def _with_values(found: Test, node: ast.Compare, left: Expr, right: Type) -> Tes
 def _acted_on(value: Expr, node: ast.expr, scope: Scope) -> Expr:
     if any(guard.type.missing for guard in value.guards) or isinstance(node, ast.IfExp):
         return lower(node, scope, Need.VALUE)
-    return required(value, Need.VALUE)
+    return required(value, Need.VALUE, node)
 
 
 def _number_as_test(node: ast.expr) -> Exception:
@@ -249,6 +249,8 @@ def _equality(left: Expr, operator: ast.cmpop, right: Expr, node: ast.Compare) -
         comparable(left.type, right.type, node, nodes[1])
     if {left.type.kind, right.type.kind} in ({"any", "date"}, {"any", "datetime"}):
         raise mismatch(nodes[0], left.type, str(right.type))
+    if isinstance(left.code, ast.Constant) and isinstance(right.code, ast.Constant):
+        return literal((left.code.value == right.code.value) == isinstance(operator, ast.Eq))
     if isinstance(right.code, ast.Constant) and isinstance(right.code.value, (bool, type(None))):
         operator = ast.Is() if isinstance(operator, ast.Eq) else ast.IsNot()
     return Expr(build.compare(left.code, operator, right.code), BOOL)
@@ -337,15 +339,15 @@ def _first_of(nodes: list[ast.expr], whole: ast.BoolOp, scope: Scope, need: Need
     type = either_type(left.type.present, right.type, whole)
     type = replace(type, fallible=type.fallible or left.type.fallible)
     if left.type.kind not in (*_COUNTED, "any"):
-        return required(Expr(build.any_of([left.code, converted(right, type)]), type), need)
+        return required(Expr(build.any_of([left.code, converted(right, type)]), type), need, whole)
     # 0 is a value, so Python's `or` would be wrong.
     if left.type.kind != "any":
-        return required(Expr(with_default(left, right, type, node), type), need)
+        return required(Expr(with_default(left, right, type, node), type), need, whole)
     code: ast.expr = build.call("either", left.code, right.code)
     if not isinstance(nodes[-1], _LITERALS) or len(nodes) > 2:
         is_there = build.call("has_value", repeatable(left.code, node))
         code = build.conditional(is_there, left.code, right.code)
-    return required(Expr(code, type), need)
+    return required(Expr(code, type), need, whole)
 
 
 def with_default(value: Expr, default: Expr, type: Type, node: ast.expr) -> ast.expr:

@@ -29,7 +29,7 @@ def lower(node: ast.expr, scope: Scope, need: Need = Need.NOTHING) -> Expr:
         raise UserError
     if value.type.fallible and scope.acting:
         raise depends_on_optional(node)
-    return required(narrowed(value, scope), need)
+    return required(narrowed(value, scope), need, node)
 
 
 def operand(node: ast.expr, scope: Scope, need: Need, *kinds: Kind) -> Expr:
@@ -47,7 +47,7 @@ def conform(value: Expr, node: ast.expr, need: Need, *kinds: Kind) -> Expr:
     read = {"list": list_of(item), "map": map_of(item)}.get(kinds[0], Type(kinds[0], free=True))
     label = build.constant(source_of(node))
     code = build.call("checked", value.code, build.annotation(read), label)
-    return required(derived(code, read, value), need)
+    return required(derived(code, read, value), need, node)
 
 
 def mismatch(node: ast.expr, found: Type, wanted: str, fix: str = "") -> UserError:

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote_plus
 
+from ..absence import given_only
 from ..context import Caller
-from ..values import without_none
 from .api import Api
 from .auth import Credential, Grant, Secret, basic
 from .bodies import Form
@@ -107,7 +107,7 @@ class _TokenClient(Credential):
             form = {**form, "client_id": client_id, "client_secret": secret}
         else:
             headers["Authorization"] = f"Basic {basic(quote_plus(client_id), quote_plus(secret))}"
-        content, headers["Content-Type"] = Form(without_none(form)).encode()
+        content, headers["Content-Type"] = Form(given_only(form)).encode()
         request = Request("POST", api.token_url(self.token_url), headers, content)
         return await api.transport.send(request, api.timeout, once=True)
 
