@@ -96,6 +96,7 @@ def test_bad_tokens_are_refused(team, provider, tokens):
     assert {why: post(url, token).status_code for why, token in bad.items()} == dict.fromkeys(
         bad, 401
     )
+    assert post(url, provider.token("ana", url, scope="profile")).status_code == 403
     assert post(f"{url}/read-only", bad["a profile's audience"]).status_code == 200
     assert not any(token in "".join(team.log) for token in [*bad.values(), *tokens.values()])
 

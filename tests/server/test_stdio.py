@@ -70,6 +70,26 @@ def test_stdout_carries_only_messages_and_stderr_a_structured_log(desk):
     assert b"private argument" not in err
 
 
+def test_malformed_requests_are_answered_and_the_server_goes_on(desk):
+    good = line("run_hook", text="a")
+    malformed = [
+        (b'{"jsonrpc":"2.0","id":7,"method":"tools/call","params":[]}\n', 7),
+        (b'{"jsonrpc":"2.0","id":1.5,"method":"tools/list"}\n', None),
+        (good.replace(b'"a"', rb'"\ud800"'), 1),
+        (good.replace(b'"a"', b'"\xff"'), 1),
+    ]
+    with started(desk) as process:
+        for request, id in malformed:
+            reply = ask(process, b"not JSON\n\n" + request)
+            assert (reply["id"], reply["error"]["code"]) == (id, -32600)
+        assert ask(process, good.replace(b"\n", b"\r\n"))["result"]["isError"] is False
+        # A client that stops listening ends the server.
+        process.stdout.close()
+        process.stdin.write(good)
+        process.stdin.flush()
+        assert process.wait(60) == 0
+
+
 @pytest.mark.parametrize("one_socket", [False, True], ids=["as Node.js does", "as inetd does"])
 def test_sockets_in_place_of_pipes(desk, one_socket):
     """One socket for both directions is served by the SDK's own stdio."""

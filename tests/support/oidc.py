@@ -48,14 +48,14 @@ class Provider:
         resume = browser.post(form, data={"login": user}, follow_redirects=False).next_request.url
         return browser.get(resume, follow_redirects=False).next_request.url
 
-    def token(self, user: str, audience: str, client: str = "agent") -> str:
+    def token(self, user: str, audience: str, client: str = "agent", scope: str = "mcp") -> str:
         """A JWT access token. The clients "expired" and "foreign" get one with that fault."""
         verifier = secrets.token_urlsafe(40)
         challenge = base64.urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest())
         common = {"client_id": client, "redirect_uri": "http://127.0.0.1/callback"}
         query = common | {
             "response_type": "code",
-            "scope": "openid mcp",
+            "scope": f"openid {scope}",
             "resource": audience,
             "code_challenge": challenge.decode().rstrip("="),
             "code_challenge_method": "S256",

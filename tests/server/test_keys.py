@@ -1,0 +1,65 @@
+"""What the real provider cannot be made to do: change its keys, go down, or nest its roles."""
+
+import jwt
+import pytest
+from cryptography.hazmat.primitives.asymmetric import ec
+
+from mcpgen.runtime.http import identity
+from mcpgen.runtime.server import Server
+from support.api import Reply
+
+pytestmark = pytest.mark.anyio
+
+KEYS = {name: ec.generate_private_key(ec.SECP256R1()) for name in ("old", "new")}
+
+
+def published(name):
+    key = jwt.algorithms.ECAlgorithm.to_jwk(KEYS[name].public_key(), as_dict=True)
+    return {"keys": [key | {"kid": name}]}
+
+
+@pytest.fixture
+def provider(api, monkeypatch):
+    monkeypatch.setenv("DESK_ISSUER", api.url)
+    monkeypatch.setenv("DESK_ROLES_CLAIM", "realm.roles")
+    metadata = {"issuer": api.url, "jwks_uri": f"{api.url}/keys"}
+    api.on("GET /.well-known/openid-configuration", metadata)
+    api.on("GET /keys", published("old"), Reply(500), published("new"))
+    return identity.Provider(Server("desk", tools=[], roles={"agent": None, "age": None}))
+
+
+async def accepts(provider, key):
+    claims = {"iss": provider.issuer, "aud": "desk", "sub": "ana", "exp": 2**33}
+    try:
+        return await provider.claims(jwt.encode(claims, KEYS[key], "ES256", {"kid": key}), "desk")
+    except jwt.PyJWTError:
+        return None
+
+
+async def test_unknown_keys_do_not_each_cost_a_request(provider, api, monkeypatch):
+    monkeypatch.setattr(identity, "_RETRY_SECONDS", 3600)
+    assert await accepts(provider, "old")
+    assert not any([await accepts(provider, "new") for _ in range(3)])
+    assert api.lines.count("GET /keys") == 1
+
+
+async def test_keys_outlast_an_outage_and_end_with_a_rotation(provider, monkeypatch):
+    monkeypatch.setattr(identity, "_RETRY_SECONDS", -1)
+    assert await accepts(provider, "old")
+    assert not await accepts(provider, "new")
+    assert await accepts(provider, "old")
+    assert await accepts(provider, "new")
+    assert not await accepts(provider, "old")
+
+
+@pytest.mark.parametrize(
+    ("claims", "roles"),
+    [
+        ({"realm": {"roles": ["agent", "root"]}}, ["agent"]),
+        ({"realm.roles": "agent root"}, ["agent"]),
+        ({"realm": {"roles": {"agent": False}}}, []),
+        ({"realm": "agent", "roles": ["agent"]}, []),
+    ],
+)
+def test_roles_come_from_the_chosen_claim(provider, claims, roles):
+    assert provider.caller({"sub": "ana", **claims}).roles == roles
