@@ -21,8 +21,9 @@ def install(*, dev: bool) -> None:
     if sys.version_info < OLDEST_PYTHON:
         sys.exit(f"mcpgen needs Python 3.11 or later, and this is {sys.version.split()[0]}.")
     wanted = (ROOT / "pyproject.toml").read_bytes()
-    installed = VENV / ("installed-dev.toml" if dev else "installed.toml")
-    if PYTHON.exists() and installed.exists() and installed.read_bytes() == wanted:
+    # Copies of pyproject.toml as it was when each part was last installed.
+    stamps = [VENV / "installed.toml", *([VENV / "installed-dev.toml"] if dev else [])]
+    if PYTHON.exists() and all(s.exists() and s.read_bytes() == wanted for s in stamps):
         return
     print(f"Installing mcpgen in {VENV} (needed once)...", flush=True)
     if code := subprocess.call([sys.executable, "-m", "venv", VENV]):
@@ -36,7 +37,8 @@ def install(*, dev: bool) -> None:
         "--editable",
         ".[dev]" if dev else ".",
     )
-    installed.write_bytes(wanted)
+    for stamp in stamps:
+        stamp.write_bytes(wanted)
 
 
 if __name__ == "__main__":

@@ -5,4 +5,5 @@ import sys
 from environment import install, python
 
 install(dev=True)
-python("-m", "pytest", "-n", "2", *sys.argv[1:])
+# A file stays on one worker, so that the server it generates is generated once.
+python("-m", "pytest", "-n", "2", "--dist", "loadfile", *sys.argv[1:])
