@@ -114,6 +114,12 @@ def test_successful_replies_are_merged(load):
     assert (list(reply.schema.properties), reply.schema.nullable) == (["id", "job"], True)
 
 
+def test_a_raw_body_is_bytes_even_where_it_is_called_byte(load):
+    raw = {"requestBody": content("application/octet-stream", TEXT | {"format": "byte"})}
+    (media,) = load(paths={"/a": {"put": raw}}).operation("PUT /a").body.content.values()
+    assert media.schema.format == "binary"
+
+
 def test_an_empty_body_on_get_is_no_body(load):
     empty = {"requestBody": content(FORM, {"type": "object", "properties": {}})}
     assert load(paths={"/a": {"get": empty}}).operation("GET /a").body is None

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..diagnostics import UserError
 from ..spec import Operation, first_sentence
-from .arguments import Argument, arguments_of, body_of, media_type_of
+from .arguments import Argument, arguments_of, body_of, content_type_of
 from .paging import guess_paging, is_paging_knob
 from .resources import Resources
 from .results import SCALARS, is_secret, pick_fields, worth_of
@@ -77,6 +77,7 @@ class Shared:
     resources: Resources
     # Arguments that the operator sets once, by their name in the spec.
     settings: dict[str, str] = field(default_factory=dict)
+    idempotency: str | None = None
     fields: dict[str, dict[str, Any]] = field(default_factory=dict)
 
 
@@ -134,11 +135,11 @@ class ActionDraft:
 
     def _call(self) -> dict[str, Any]:
         call: dict[str, Any] = {"call": self.operation.id}
-        if self.operation.body and len(self.operation.body.content) > 1:
-            call["content_type"] = media_type_of(self.operation)
+        if content_type := content_type_of(self.operation):
+            call["content_type"] = content_type
         given: dict[str, str] = {}
         for argument in self._chosen_arguments():
-            value = f"= input.{self._add_input(argument)}"
+            value = f"= {self._add_input(argument)}"
             if argument.key:
                 given[argument.key] = value
             else:
@@ -175,6 +176,8 @@ class ActionDraft:
                 or (a.location != "body" and a.name in self.shared.settings)
             )
         ]
+        if self.route.effect != "read":
+            arguments = [a for a in arguments if a.name != self.shared.idempotency]
         if self.thin:
             return arguments
         body = body_of(self.operation)
@@ -217,37 +220,39 @@ class ActionDraft:
         return worth_of(name, self.asked) + bonus
 
     def _add_input(self, argument: Argument) -> str:
+        """Gives the expression for the argument."""
         if argument.location == "path" and not self.thin and argument.schema.kind in SCALARS:
             return self._add_id(argument)
         name = unused(snake(argument.name), [*self.inputs, *_RESERVED_INPUTS])
         self.inputs[name] = input_for(self.operation, argument)
         if argument.location == "path" and argument.schema.kind in SCALARS:
             self.ids.append(name)
-        return name
+        return f"input.{name}"
 
     def _add_id(self, argument: Argument) -> str:
-        name, source = self.resources.id_of(self.route, argument.name, argument.description)
-        shape = {
-            key: v
-            for key, v in argument.schema.json_schema().items()
-            if key in ("type", "enum", "format")
-        }
-        if shape.get("format") not in ("uuid", "date", "date-time"):
-            shape.pop("format", None)
+        id = self.resources.id_of(self.route, argument.name, argument.description)
+        stated = argument.schema.json_schema()
+        shape = {key: stated[key] for key in ("type", "enum") if key in stated}
+        if stated.get("format") in ("uuid", "date", "date-time"):
+            shape["format"] = stated["format"]
+        # The type that lists return wins over that of the path, where all is text.
+        is_converted = shape == {"type": "string"} and id.kind == "integer"
+        shape = {"type": "integer"} if is_converted else shape
         fields = self.shared.fields
         clashing = [
             n
             for n, known in fields.items()
-            if known | {"description": ""} != shape | {"description": ""}
+            if known != shape | {"description": known["description"]}
         ]
-        name = unused(name, [*self.inputs, *_RESERVED_INPUTS, *clashing])
+        name = unused(id.name, [*self.inputs, *_RESERVED_INPUTS, *clashing])
         # The spec's own words for an id tend to be about one operation.
-        description = "" if source else first_sentence(argument.description)
-        description = description or f"The {' '.join(words(name))}."
-        fields.setdefault(name, shape | {"description": description})
+        description = "" if id.field else first_sentence(argument.description)
+        fields.setdefault(
+            name, shape | {"description": description or f"The {' '.join(words(name))}."}
+        )
         self.inputs[name] = {}
         self.ids.append(name)
-        return name
+        return f"str(input.{name})" if is_converted else f"input.{name}"
 
     def _returns(self, route: Route, owner: str, count: int, *, flat: bool) -> dict[str, str]:
         schema = self.resources.subject(route).schema

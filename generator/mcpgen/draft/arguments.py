@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from ..spec import Operation, Schema, is_json
+from ..check.slots import media_type_of
+from ..spec import Operation, Schema
 
 _PLACES = ("path.", "query.", "header.", "cookie.", "body.")
 
@@ -29,26 +30,15 @@ class Argument:
         )
 
 
-def media_type_of(operation: Operation) -> str | None:
-    """The body's media type that is easiest to fill in, and does the least harm."""
-    preferred = (
-        "application/json",
-        "application/merge-patch+json",
-        "application/x-www-form-urlencoded",
-    )
-    return min(
-        operation.body.content if operation.body else (),
-        key=lambda name: (
-            name not in preferred,
-            not is_json(name),
-            not name.startswith("multipart/"),
-        ),
-        default=None,
-    )
+def content_type_of(operation: Operation) -> str | None:
+    """The compiler will not choose among kinds of patch. A merge does the least harm."""
+    offered = list(operation.body.content) if operation.body else []
+    patches = sorted((name for name in offered if "patch" in name), key=lambda n: "/merge" not in n)
+    return patches[0] if patches[1:] and "application/json" not in offered else None
 
 
 def body_of(operation: Operation) -> Schema | None:
-    media_type = media_type_of(operation)
+    media_type = content_type_of(operation) or media_type_of(operation, None)
     return operation.body.content[media_type].schema if operation.body and media_type else None
 
 

@@ -9,7 +9,7 @@ from ..diagnostics import UserError
 from ..render import printable
 from ..spec import Schema, Spec, first_sentence
 from .actions import input_for
-from .arguments import Argument, arguments_of, media_type_of
+from .arguments import Argument, arguments_of, content_type_of
 from .paging import guess_paging, is_paging_knob
 from .resources import Resources
 from .routes import Routes
@@ -63,8 +63,8 @@ def _step(resources: Resources, id: str) -> str:
     arguments = arguments_of(operation)
     call: dict[str, Any] = {"call": id}
     inputs: dict[str, Any] = {}
-    if operation.body and len(operation.body.content) > 1:
-        call["content_type"] = media_type_of(operation)
+    if content_type := content_type_of(operation):
+        call["content_type"] = content_type
     for argument in arguments:
         if argument.required and not argument.is_fixed:
             name = unused(snake(argument.name), inputs)

@@ -16,7 +16,7 @@ from .arguments import arguments_of
 from .resources import Resources
 from .routes import Route
 from .selection import Selection
-from .words import snake, stems, unused
+from .words import normal, snake, stems, unused
 from .yaml_text import Noted, as_yaml, comment, guess
 
 SCHEMA_FILE = "actions.schema.json"
@@ -70,7 +70,7 @@ def draft(
             operations[route] = resources.operation(route)
         except UserError as fault:
             skipped[route] = fault
-    shared = Shared(resources, _settings(resources, operations))
+    shared = Shared(resources, _settings(resources, operations), _idempotency_header(operations))
     actions: dict[str, Any] = {}
     drafted: dict[str, tuple[str, Route]] = {}
     calls: list[ActionDraft] = []
@@ -185,15 +185,13 @@ def _api_keys(
         keys["reads"] = guess(
             reads, "by their names, these change nothing. They run without approval."
         )
-    writes = [a.operation for a in actions if a.route.effect != "read"]
-    headers = [
-        p.name
-        for o in writes
-        for p in o.parameters
-        if p.location == "header" and "idempotency" in p.name.lower()
-    ]
-    if headers and len(headers) == len(writes):
-        keys["idempotency"] = guess(
-            {"header": headers[0]}, "every write here declares this header."
-        )
+    if shared.idempotency:
+        reason = "where an operation declares this header, a write may be sent again with it."
+        keys["idempotency"] = guess({"field": f"header.{shared.idempotency}"}, reason)
     return keys
+
+
+def _idempotency_header(operations: Mapping[Route, Operation]) -> str | None:
+    writes = (operation for route, operation in operations.items() if route.effect != "read")
+    headers = (p.name for o in writes for p in o.parameters if p.location == "header")
+    return next((name for name in headers if normal(name).endswith("idempotency_key")), None)

@@ -37,6 +37,15 @@ class Subject:
     is_in_list: bool = False
 
 
+@dataclass(frozen=True)
+class Id:
+    """A path parameter's name in tools, and the resource's field that holds its value."""
+
+    name: str
+    field: str | None = None
+    kind: str | None = None
+
+
 class Resources:
     def __init__(self, spec: Spec, routes: Routes) -> None:
         self.spec = spec
@@ -70,32 +79,32 @@ class Resources:
                 return Subject(schema.properties[names[wrapper]], (names[wrapper],))
         return Subject(schema)
 
-    def id_of(self, route: Route, parameter: str, description: str) -> tuple[str, str | None]:
-        """A path parameter's name in tools, and the resource's field that holds its value."""
+    def id_of(self, route: Route, parameter: str, description: str) -> Id:
         position = next((n for n, s in enumerate(route.segments) if f"{{{parameter}}}" in s), 0)
         collection = route.pattern[:position]
         if not collection or collection[-1] == "{}":
-            return snake(parameter), None
+            return Id(snake(parameter))
         noun = noun_of(collection[-1])
         said = words(parameter)
         rest = [word for word in said if word not in noun.split("_")]
         if rest and rest[-1] not in _ID_WORDS:
-            return snake(parameter), None
+            return Id(snake(parameter))
         described = [word for word in words(description)[:4] if word in _ID_WORDS]
         wanted = ["_".join(said), *rest[-1:], *described, f"{noun}_id"]
         wanted += ["number"] if "index" in rest else ["id"] if rest else ["id", "name"]
         fields = self._scalar_fields(collection)
         field = next((name for name in wanted if name in fields), None)
         kind = (field or "_".join(rest[-1:]) or "id").rpartition("_")[2]
-        return snake(f"{noun}_{kind}" if kind in _ID_WORDS else noun), fields.get(field or "")
+        name = snake(f"{noun}_{kind}" if kind in _ID_WORDS else noun)
+        return Id(name, *fields[field]) if field else Id(name)
 
-    def _scalar_fields(self, collection: tuple[str, ...]) -> dict[str, str]:
+    def _scalar_fields(self, collection: tuple[str, ...]) -> dict[str, tuple[str, str]]:
         for route in filter(
             None, (self.routes.collection(collection), self.routes.member(collection))
         ):
             try:
                 fields = self.subject(route).schema.readable_properties.items()
-                return {snake(name): name for name, field in fields if field.kind in SCALARS}
+                return {snake(name): (name, f.kind) for name, f in fields if f.kind in SCALARS}
             except UserError:
                 continue  # A neighbour's fault must not stop this operation.
         return {}
@@ -113,9 +122,9 @@ class Resources:
             except UserError:
                 parameters = []
             for p in parameters[:1]:
-                name, field = self.id_of(member, p.name, p.description)
-                if field and field in schema.properties:
-                    return name, field
+                id = self.id_of(member, p.name, p.description)
+                if id.field and id.field in schema.properties:
+                    return id.name, id.field
         for name, field_schema in schema.properties.items():
             if snake(name) in ("id", "sid", f"{route.noun}_id") and field_schema.kind in SCALARS:
                 is_named_by_path = route.names_one or route.noun != route.plural

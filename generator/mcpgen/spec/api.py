@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from ..diagnostics import Span, UserError, error, nearest
@@ -48,6 +48,8 @@ class Spec:
         self._operations: dict[str, Operation] = {}
         # Paths that could not be read, which matters only if an operation is missed.
         self._unread: dict[str, UserError] = {}
+        # Finding near names is slow, and a `like` with dots tries the same wrong ones often.
+        self._nearest = cache(self._find_nearest)
         self.title = root["info"].text("title")
         self.version = root["info"].text("version")
         self.description = root["info"].text("description")
@@ -149,9 +151,12 @@ class Spec:
         if route and route.partition(" ")[2] in self._unread:
             return self._unread[route.partition(" ")[2]]
         notes = [f"{path} could not be read: {fault}" for path, fault in self._unread.items()]
-        choices = self._ids_by_route if route else self._entries
-        fix = nearest(name, choices, "`mcpgen ops` searches the operations of a spec")
-        return error("unknown-operation", f"{file} has no operation `{name}`", at, fix, *notes[:3])
+        message = f"{file} has no operation `{name}`"
+        return error("unknown-operation", message, at, self._nearest(str(name)), *notes[:3])
+
+    def _find_nearest(self, name: str) -> str:
+        choices = self._ids_by_route if _route(name) else self._entries
+        return nearest(name, choices, "`mcpgen ops` searches the operations of a spec")
 
     def _read(self, id: str, entry: _Entry) -> Operation:
         place = entry.place.followed()
@@ -175,6 +180,7 @@ class Spec:
             id,
             entry.method,
             path,
+            entry.path,
             info.summary,
             info.description,
             place.pointer,

@@ -72,6 +72,8 @@ def body_of(
         if not place.value and not has_fields:
             is_text = _TEXT.fullmatch(essence(sent_as))
             place = place.made("content", {"type": "string"} if is_text else _BYTES)
+        elif essence(sent_as) == "application/octet-stream" and Schema.at(place).format == "byte":
+            place = place.made("content", _BYTES)  # Specs that say so mean bytes, not base64.
         if sent_as == media_type or sent_as not in media:
             content[sent_as] = Media(Schema.at(place), encoding)
     return Body(required, content) if content else None

@@ -81,7 +81,9 @@ class Reply:
 class Operation:
     id: str
     method: str
+    # As it is sent, and as the spec has it, with any `#label` or `?query`.
     path: str
+    written_path: str
     summary: str
     description: str
     pointer: str

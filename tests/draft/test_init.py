@@ -1,0 +1,173 @@
+"""mcpgen init, through the servers that its drafts compile to."""
+
+import json
+from pathlib import Path
+
+import pytest
+import yaml
+
+from support.api import StandIn
+from support.needs import ROOT
+from support.project import Project
+
+DESK = Path(__file__).with_name("desk.yaml")
+ASKS = ["Which tickets are open?", "Close ticket 41.", "Close 42; it is solved.", "Is it raining?"]
+TICKET = {
+    "id": 900,
+    "number": 41,
+    "title": "Printer",
+    "status": "open",
+    "body": "It jams.",
+    "access_token": "hush",
+    "events_url": "https://desk.example.com/events",
+    "requester": {"name": "Kim"},
+}
+
+
+def actions_of(project):
+    return yaml.safe_load((project.folder / "actions.yaml").read_text(encoding="utf-8"))["actions"]
+
+
+@pytest.fixture(scope="module")
+def starter(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("starter"))
+    project.run("init", DESK).ok()
+    with StandIn() as api:
+        server = project.generate().against(api, "desk", DESK_TOKEN="t0ken")
+        with server.connect(approve=True) as session:
+            yield api, session
+
+
+@pytest.fixture
+def desk(starter):
+    starter[0].reset()
+    return starter
+
+
+def test_a_drafted_list_pages_and_gives_the_id_that_the_detail_takes(desk):
+    api, session = desk
+    first, last = (
+        {"data": [TICKET], "meta": {"next_cursor": "c2"}},
+        {"data": [TICKET | {"number": 42}]},
+    )
+    api.on("GET /tickets", first, last)
+    api.on("GET /tickets/41", TICKET)
+    rows = session.call("list_tickets", status="open")["items"]
+    assert [row["ticket_number"] for row in rows] == [41, 42]
+    assert api.requests[1].query["cursor"] == "c2"
+    assert api.requests[0].headers["Authorization"] == "Token t0ken"
+    assert set(session.tools()["list_tickets"].input_schema["properties"]) == {"status", "cursor"}
+    assert session.call("get_ticket", ticket_number=41) == {
+        "ticket_number": 41,
+        "title": "Printer",
+        "status": "open",
+        "body": "It jams.",
+        "requester": "Kim",
+    }
+
+
+def test_a_drafted_write_is_a_plan_that_goes_stale(desk):
+    api, session = desk
+    api.on("GET /tickets/41", TICKET)
+    api.on("PATCH /tickets/41", TICKET | {"status": "closed"})
+    stale = session.call("plan_update_ticket", ticket_number=41, title="Copier")
+    plan = session.call("plan_update_ticket", ticket_number=41, status="closed")
+    assert (plan["summary"], api.writes) == ("Edit a ticket: {any} field #1 (41).", [])
+    assert session.call("apply_update_ticket", plan_id=plan["plan_id"])["status"] == "closed"
+    api.on("GET /tickets/41", TICKET | {"status": "closed"})
+    assert session.fail("apply_update_ticket", plan_id=stale["plan_id"])["code"] == "PLAN_STALE"
+    assert [write.json for write in api.writes] == [{"status": "closed"}]
+
+
+def test_requests_are_grouped_and_those_that_fit_nothing_are_listed(project):
+    run = project.run("init", DESK, "--requests", project.write("asks.txt", "\n".join(ASKS))).ok()
+    actions = actions_of(project)
+    assert actions["update_ticket"]["requests"] == ["close-ticket-41", "close-42-it-is-solved"]
+    assert actions["list_tickets"]["requests"] == ["which-tickets-are-open"]
+    assert not {"delete_ticket", "list_agents"} & actions.keys()
+    assert "is-it-raining: Is it raining?" in run.out
+    project.run("check").ok()
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("asks.txt", "\ufeff" + "\r\n\r\n".join(ASKS)),
+        ("asks.csv", "\ufeffSubject;Priority\r\n" + "".join(f'"{ask}";high\r\n' for ask in ASKS)),
+        ("asks.yaml", json.dumps(ASKS)),
+    ],
+)
+def test_every_form_of_requests_gives_the_same_actions(tmp_path, name, text):
+    clean, saved = Project(tmp_path / "clean"), Project(tmp_path / "saved")
+    clean.run("init", DESK, "--requests", clean.write("asks.txt", "\n".join(ASKS))).ok()
+    saved.run("init", DESK, "--requests", saved.write(name, text.encode())).ok()
+    assert actions_of(saved) == actions_of(clean)
+    saved.run("check").ok()
+
+
+def test_thin_takes_and_returns_everything(project):
+    project.run(
+        "init", DESK, "--thin", "--op", "listTickets", "--op", "DELETE /tickets/{index}"
+    ).ok()
+    listing, deleting = actions_of(project).values()
+    assert (list(listing["input"]), listing["returns"]) == (
+        ["status", "sort", "cursor_2", "limit"],
+        "= reply",
+    )
+    assert deleting["kind"] == "plan"
+    project.run("check").ok()
+
+
+def test_nothing_is_overwritten(project):
+    guide = project.write("AGENTS.md", "Ours.")
+    project.run("init", DESK).ok()
+    drafted = (project.folder / "actions.yaml").read_text()
+    assert drafted.startswith("# yaml-language-server: $schema=actions.schema.json\n")
+    assert (
+        json.loads((project.folder / "actions.schema.json").read_text())
+        == project.run("schema").json
+    )
+    assert project.run("init", DESK, "--thin").errors == ["file-exists"]
+    assert (guide.read_text(), (project.folder / "actions.yaml").read_text()) == ("Ours.", drafted)
+
+
+def test_awkward_names_stay_text(project, api):
+    names = ["class", "a b", "x: #y", "it's", "=1", "{z}", "é\u2028", "null", "body.id", "cursor"]
+    fields = {name: {"type": "string"} for name in names}
+    media = {"content": {"application/json": {"schema": {"properties": fields, "required": names}}}}
+    post = {
+        "operationId": "a.b: {c}",
+        "summary": "= 1\nkind: x",
+        "requestBody": media,
+        "responses": {"200": media},
+    }
+    spec = project.write("a.json", {"openapi": "3.1.0", "paths": {"/def": {"post": post}}})
+    project.run("init", spec).ok()
+    api.on("*", lambda request: request.json)
+    with project.generate().against(api, "api").connect(approve=True) as session:
+        plan, apply = session.tools().values()
+        arguments = dict(zip(plan.input_schema["properties"], names, strict=True))
+        session.call(apply.name, plan_id=session.call(plan.name, **arguments)["plan_id"])
+    assert api.writes[0].json == {name: name for name in names}
+
+
+def test_the_reads_drafted_for_gitea_work_against_it(project, gitea):
+    example = ROOT / "examples" / "gitea"
+    project.run("init", example / "swagger.v1.json", "--requests", example / "requests.yaml").ok()
+    reads = {
+        name: action for name, action in actions_of(project).items() if action["kind"] != "plan"
+    }
+    assert {"list_issues", "get_issue", "list_pulls"} <= reads.keys()
+    server = project.generate()
+    server.env |= gitea
+    known = {"owner": gitea["GITEA_OWNER"], "repo": gitea["GITEA_REPO"], "pull_number": 16}
+    with server.connect() as session:
+        # Each id comes from the list before it.
+        for name, action in sorted(reads.items(), key=lambda read: read[1]["kind"] != "list"):
+            arguments = {key: known[key] for key, keys in action["input"].items() if not keys}
+            result = session.call(name, **arguments)
+            if action["kind"] == "list":
+                known = result["items"][0] | known
+            else:
+                assert all(result.get(key, value) == value for key, value in arguments.items())
+                assert len(result) > 3
