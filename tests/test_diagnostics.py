@@ -61,7 +61,7 @@ def test_case_gives_its_diagnostic(case, project):
 
 
 def ids_in_source():
-    """Each literal first argument of `error`, `warn` or `Diagnostic` in the generator."""
+    """Each literal first argument of `error`, `warn`, `fault` or `Diagnostic` in the generator."""
     for path in (ROOT / "generator" / "mcpgen").rglob("*.py"):
         if "runtime" in path.relative_to(ROOT).parts:
             continue
@@ -69,7 +69,9 @@ def ids_in_source():
             match call:
                 case ast.Call(
                     ast.Name(name) | ast.Attribute(attr=name), [ast.Constant(str(id)), _, *_]
-                ) if re.search("error|warn|Diagnostic", name) and re.fullmatch("[a-z0-9-]+", id):
+                ) if re.search("error|warn|^_?fault|Diagnostic", name) and re.fullmatch(
+                    "[a-z0-9-]+", id
+                ):
                     yield id
 
 

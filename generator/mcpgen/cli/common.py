@@ -21,13 +21,21 @@ ActionsOption = Annotated[Path, typer.Option("--actions", help=_ACTIONS_HELP)]
 _MOST_SHOWN = 100
 
 
-def compile_actions(path: Path, diagnostics: Diagnostics | None = None) -> Program:
+def project_folder(actions: Path, out: Path | None = None) -> Path:
+    return out or (actions if actions.is_dir() else actions.parent) / "server"
+
+
+def compile_actions(
+    path: Path, diagnostics: Diagnostics | None = None, out: Path | None = None
+) -> Program:
     """The checked program. Raises with every error of the run."""
+    from ..check.hooks import check_hooks
     from ..compiler import check
 
     diagnostics = Diagnostics() if diagnostics is None else diagnostics
     with diagnostics.recovering():
         program = check(path, diagnostics)
+        check_hooks(program, project_folder(path, out), diagnostics)
     diagnostics.raise_errors()
     return program
 

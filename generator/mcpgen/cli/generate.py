@@ -8,7 +8,7 @@ import typer
 from .. import output
 from ..diagnostics import Diagnostics
 from ..render import counted, printable, shown_path
-from .common import ActionsArgument, compile_actions
+from .common import ActionsArgument, compile_actions, project_folder
 
 
 def command(
@@ -26,11 +26,11 @@ def command(
     from ..emit import generate
 
     diagnostics = Diagnostics()
-    program = compile_actions(actions, diagnostics)
+    program = compile_actions(actions, diagnostics, out)
     if warnings := review(program, diagnostics).open:
         typer.echo(f"`mcpgen check` has {counted(len(warnings), 'warning')}.", err=True)
     files = generate(program)
-    folder = out or (actions if actions.is_dir() else actions.parent) / "server"
+    folder = project_folder(actions, out)
     changes = output.compare(files, folder, force=force)
     name = shown_path(folder)
     if not changes:
