@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
@@ -26,7 +27,6 @@ _DECIDING_KEYS = {
     "keep",
     "when",
     "poll",
-    "from",
 }
 _PICKY_CODE = re.compile(
     r"\b(?!(?:clip|join|len|first|last|total|quote|plain|str)\()\w+\(|[\w)\]]\[|/|\b(?:if|caller|headers)\b"
@@ -70,7 +70,11 @@ def basic_test(
     returns = _certain_fields(action.result)
     if action.rows:
         reads += [action.rows.source] if isinstance(action.rows.source, ir.Call) else []
-        returns += [f"items.{key}" for key in _certain_fields(action.rows.row)]
+        # A list from anywhere else may be empty.
+        if isinstance(action.rows.source, ir.Call) or isinstance(
+            action.rows.source.code, ast.Attribute
+        ):
+            returns += [f"items.{key}" for key in _certain_fields(action.rows.row)]
     options: dict[str, Any] = {
         "apply": action.tools[1] if action.kind == "plan" else None,
         "reads": list(dict.fromkeys(map(name, reads))),
@@ -117,7 +121,11 @@ def _may_refuse(program: ir.Program, action: ir.Action) -> bool:
     for section in parts(written, model.Section):
         if isinstance(section, model.SecondApproval) or _DECIDING_KEYS & section.written.keys():
             return True
-    values = [nodes.plain(node) for kind in get_args(nodes.Node) for node in parts(written, kind)]
+    values = [
+        nodes.plain(value)
+        for kind in get_args(nodes.Node)
+        for value in {*parts(written, kind)} - {*parts([*parts(written, model.Paging)], kind)}
+    ]
     for text in parts(values, str):
         if _PICKY_CODE.search(text if text.startswith("=") else " ".join(_HOLES.findall(text))):
             return True
