@@ -25,8 +25,9 @@ ATOMS = [
     *("input.word", "caller", "caller.claims", "settings", "now", "NULL", "None", "True", "data"),
     *("0", "-1", "1.5", "1e999", "''", "'é'", "b'x'", "[]", "{}", "()", "...", "x", "f'{x}'"),
 ]
+OPERATORS = "+ - * / // % ** < == != in and or is |"
 FORMS = [
-    *(f"({{}} {operator} {{}})" for operator in "+ - * / // % ** < == != in and or is |".split()),
+    *(f"({{}} {operator} {{}})" for operator in OPERATORS.split()),
     *("not {}", "-{}", "{}[{}]", "{}[{}:{}]", "({}).sku", "({}).year", "[{}, {}]", "({}, {})"),
     *(
         "({} if {} else {})",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from typing import Any
@@ -153,30 +154,20 @@ def _container(code: ast.expr, type: Type, members: list[Expr], place: Place) ->
 
 
 def choose_variant(options: list[Schema], given: dict[str, nodes.Node]) -> Schema | None:
-    """The one member of a `oneOf` that the written keys point to, or else those that remain."""
-
-    def conflicts(option: Schema) -> tuple[int, int, int]:
-        fields = option.properties
-        constants = {key: nodes.plain(n) for key, n in given.items() if isinstance(n, nodes.Scalar)}
-        written = {
-            k: v for k, v in constants.items() if not values.names_in(given[k]) and k in fields
-        }
-        wrong = sum(
-            v not in (fields[k].enum or (v,))
-            for k, v in written.items()
-            if not str(v).startswith("=")
-        )
-        unknown = 0 if takes_other_fields(option) else sum(key not in fields for key in given)
-        return wrong, unknown, sum(key not in given for key in required_fields(option))
-
+    """The members of a `oneOf` that the written keys leave possible, or else the nearest."""
     if len(options) < 2:
         return options[0] if options else None
-    scores = [conflicts(option) for option in options]
-    possible = [
-        option for option, score in zip(options, scores, strict=True) if score[0] == min(scores)[0]
-    ]
-    # Which one applies may depend on a value that is known only at run time.
-    return possible[0] if len(possible) == 1 else Schema.union(possible)
+    scalars = {k: n.value for k, n in given.items() if isinstance(n, nodes.Scalar)}
+    constants = {k: v for k, v in scalars.items() if not re.match(r"=|.*{", str(v), re.DOTALL)}
+
+    def faults(option: Schema) -> tuple[int, int]:
+        enums = {k: option.properties[k].enum for k in constants if k in option.properties}
+        wrong = sum(constants[key] not in enum for key, enum in enums.items() if enum)
+        return wrong, sum(key not in given for key in required_fields(option))
+
+    # Which of them applies may depend on a value that is known only at run time.
+    possible = [option for option in options if faults(option) == (0, 0)]
+    return Schema.union(possible) if len(possible) > 1 else min(options, key=faults)
 
 
 def field_schema(schema: Schema | None, key: str, place: Place, at: Span) -> Schema | None:

@@ -56,17 +56,20 @@ def test(node: ast.expr, scope: Scope) -> Test:
     if isinstance(node, ast.BoolOp) and not _has_default(node):
         return _junction(node, scope)
     if found := _presence(node, scope):
-        # The side that shows presence needs no more than that.
-        absent = "if_false" if found.if_true or not found.if_false else "if_true"
-        code = found.code if absent == "if_true" else build.negated(found.code)
-        return replace(found, **{absent: frozenset([f"holds {fact(code)}"])})  # type: ignore[arg-type]
+        # The side that shows presence says no more, so that a test of truth can prove it too.
+        holds, fails = _outcomes(found.code)
+        return replace(found, if_true=found.if_true or holds, if_false=found.if_false or fails)
     found = _truth(node, scope)
     if isinstance(node, ast.Name):
         implied = {UNSEEN + fact for fact in scope.symbols[node.id].implies}
         found = replace(found, if_true=found.if_true | implied)
-    # A step that is skipped under the same test has run wherever the test holds.
-    holds, fails = f"holds {fact(found.code)}", f"holds {fact(build.negated(found.code))}"
-    return replace(found, if_true=found.if_true | {holds}, if_false=found.if_false | {fails})
+    holds, fails = _outcomes(found.code)
+    return replace(found, if_true=found.if_true | holds, if_false=found.if_false | fails)
+
+
+def _outcomes(code: ast.expr) -> tuple[frozenset[str], frozenset[str]]:
+    """That a test holds, and that it fails. A step under the same `when` has then run."""
+    return frozenset([f"holds {fact(code)}"]), frozenset([f"holds {fact(build.negated(code))}"])
 
 
 def _has_default(node: ast.BoolOp) -> bool:
@@ -90,8 +93,8 @@ def _junction(node: ast.BoolOp, scope: Scope) -> Test:
     either = frozenset.intersection(*(p.if_false if is_and else p.if_true for p in parts))
     is_bool = all(part.is_bool for part in parts)
     if is_and:
-        return Test(code, known, either | {f"holds {fact(build.negated(code))}"}, is_bool)
-    return Test(code, either | {f"holds {fact(code)}"}, known, is_bool)
+        return Test(code, known, either | _outcomes(code)[1], is_bool)
+    return Test(code, either | _outcomes(code)[0], known, is_bool)
 
 
 def _guarded(value: Expr, code: ast.expr, is_bool: bool) -> Test:
@@ -110,8 +113,8 @@ def _presence(node: ast.expr, scope: Scope) -> Test | None:
     value = lower(node.left, scope)
     if value.type.record:
         found = _guarded(value, value.code, is_bool=False)
-    elif isinstance(value.code, ast.Constant) and not value.guards:
-        found = Test(build.constant(value.code.value is not None))
+    elif isinstance(value.code, (*_LITERALS, ast.Tuple, ast.ListComp)) and not value.guards:
+        found = Test(build.constant(value.type.kind != "none"))
     else:
         found = _guarded(value, build.is_present(value.code), is_bool=True)
     return found if isinstance(operator, (ast.IsNot, ast.NotEq)) else found.opposite
