@@ -217,7 +217,7 @@ actions:
       with:
         repo: = repository.name
         state: = input.state
-        type: = None if input.kind == 'both' else 'pulls' if input.kind == 'pulls' else 'issues'
+        type: = None if input.kind == 'both' else input.kind
         q: = input.text
         labels: = label.name
         milestones: = milestone.title

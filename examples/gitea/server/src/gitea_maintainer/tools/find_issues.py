@@ -120,7 +120,7 @@ async def find_issues(ctx: Context, input: Input) -> Page[Row]:
             ctx,
             repo=repository.name,
             state=input.state,
-            type=(None if input.kind == "both" else "pulls" if input.kind == "pulls" else "issues"),
+            type=None if input.kind == "both" else input.kind,
             q=input.text,
             labels=label.name if label is not None else None,
             milestones=milestone.title if milestone is not None else None,

@@ -124,7 +124,7 @@ async def plan_triage_issues(ctx: Context, input: Input) -> Plan[Result]:
             gitea.issue_add_label(
                 ctx, index=need(number, "i.number"), labels=[need(label_id, "l.id")]
             ),
-            item=str(need(number, "i.number")),
+            item=join([number, label_id]),
         )
         write.expect(
             lambda reply: need(label_id, "l.id") in [item.id for item in reply.body],
@@ -213,5 +213,5 @@ TOOL = PlanTools(
     result=Result,
     at_least_one=[["add_labels"], ["assignee"], ["milestone"]],
     destructive=False,
-    fingerprint="066d3902de75b839",
+    fingerprint="7d5a7412ad525d9b",
 )
