@@ -88,6 +88,7 @@ def test_values_are_read_as_written(project, written, value):
         ("1\n\tb: 2", "yaml-syntax"),
         ("1\n---\na: 1", "yaml-syntax"),
         ("a\x00b", "yaml-syntax"),
+        ("1 # a comment\u2028    title: hidden in it", "yaml-syntax"),
         ("&a [*a]", "yaml-syntax"),
     ],
 )

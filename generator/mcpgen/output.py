@@ -75,7 +75,12 @@ def apply(changes: list[Change], folder: Path) -> None:
     try:
         with ExitStack() as undo:
             _make_folder(folder, undo)
-            with TemporaryDirectory(prefix=".mcpgen-", dir=folder) as staging, ExitStack() as moves:
+            with (
+                TemporaryDirectory(
+                    prefix=".mcpgen-", dir=folder, ignore_cleanup_errors=True
+                ) as staging,
+                ExitStack() as moves,
+            ):
                 _swap(changes, folder, Path(staging), moves)
                 moves.pop_all()
             undo.pop_all()

@@ -28,7 +28,8 @@ _CONSTANTS = {
 # Digits after a leading zero stay text: `00501` is a postal code, and 501 would be a wrong one.
 _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,99})|0o[0-7]{1,99}|0x[0-9a-fA-F]{1,99}")
 _DECIMAL = re.compile(r"[-+]?((0|[1-9][0-9]{0,99})(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]")
+# libyaml ends a line, and so a comment, at U+2028, where an editor and YAML 1.2 do not.
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 
 
 class _Unreadable(Word):
@@ -64,7 +65,8 @@ def parse_yaml(source: Source, diagnostics: Diagnostics) -> Node:
     """The file's one document. Known traps are reported and passed; other syntax faults raise."""
     if found := _UNPRINTABLE.search(source.text):
         message = f"the file holds the control character U+{ord(found[0]):04X}"
-        raise error("yaml-syntax", message, Span(source, *found.span()), "remove it")
+        fix = f"remove it, or write \\u{ord(found[0]):04X} inside double quotes"
+        raise error("yaml-syntax", message, Span(source, *found.span()), fix)
     # libyaml leaves a leading BOM out of its positions. One remains when a file has two.
     text = source.text.replace("\ufeff", " ", 1) if source.text[:1] == "\ufeff" else source.text
     for _ in range(MAX_SYNTAX_FAULTS):
