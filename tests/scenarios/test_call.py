@@ -1,4 +1,7 @@
 import json
+import signal
+import subprocess
+import sys
 from io import StringIO
 
 import pytest
@@ -84,6 +87,32 @@ def test_a_plan_that_needs_no_approval_is_still_not_applied_unasked(project, api
 
     assert (run.code, api.requests) == (1, [])
     assert "Nothing was changed" in run.err
+
+
+def test_ctrl_c_at_the_question_ends_the_command():
+    command = [
+        sys.executable,
+        "-m",
+        "mcpgen",
+        "call",
+        "prepare_return",
+        "--args",
+        json.dumps(KETTLE),
+    ]
+    with subprocess.Popen(
+        [*command, "--given", "return-damaged-item"],
+        cwd=EXAMPLE,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        # A test run in the background inherits an ignored SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    ) as process:
+        assert any("Approve this change?" in line for line in process.stderr)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 130
+        assert "POST /returns  createReturn" not in process.stderr.read()
 
 
 def test_a_missing_secret_is_named(monkeypatch):

@@ -1,9 +1,12 @@
 """`mcpgen eval`, with a scripted stand-in for a model behind OpenAI's chat interface."""
 
 import json
+import re
 import shutil
+from uuid import uuid4
 
 import pytest
+import yaml
 
 from support.api import Reply
 from support.command import mcpgen
@@ -69,15 +72,19 @@ def scripted_model(request):
     (ask,) = (message["content"] for message in messages if message["role"] == "user")
     (turns,) = (turns for words, turns, _ in SCRIPTS.values() if words in ask)
     turn = turns[sum(message["role"] == "assistant" for message in messages)]
+    if turn is CONFIRM:
+        turn = ("confirm_return", {"plan_id": json.loads(messages[-1]["content"])["plan_id"]})
+    return completion(turn)
+
+
+def completion(turn):
     message = {"role": "assistant", "content": turn}
     if not isinstance(turn, str):
         name, arguments = turn
-        if arguments is None:
-            arguments = {"plan_id": json.loads(messages[-1]["content"])["plan_id"]}
         call = {"name": name, "arguments": json.dumps(arguments)}
         message |= {
             "content": None,
-            "tool_calls": [{"id": f"c{len(messages)}", "type": "function", "function": call}],
+            "tool_calls": [{"id": uuid4().hex, "type": "function", "function": call}],
         }
     return {
         "id": "reply",
@@ -100,6 +107,14 @@ def evaluate(api, monkeypatch, tmp_path):
         return mcpgen("eval", EXAMPLE, "--out", tmp_path / "out", *chosen, *options)
 
     return run
+
+
+@pytest.fixture
+def other(tmp_path):
+    """A copy of the flagship's design."""
+    shutil.copytree(ROOT / "specs", tmp_path / "specs")
+    folder = tmp_path / "examples/other"
+    return shutil.copytree(EXAMPLE, folder, ignore=shutil.ignore_patterns("server"))
 
 
 def saved(folder):
@@ -144,10 +159,7 @@ def test_a_providers_refusal_stops_the_run_and_is_no_score(evaluate, api):
     assert "Incorrect API key" in run.err
 
 
-def test_with_no_model_scripts_are_replayed_for_two_designs_side_by_side(evaluate, tmp_path):
-    other = tmp_path / "examples/lenient"
-    shutil.copytree(EXAMPLE, other, ignore=shutil.ignore_patterns("server"))
-    shutil.copytree(ROOT / "specs", tmp_path / "specs")
+def test_with_no_model_scripts_are_replayed_for_two_designs_side_by_side(evaluate, other):
     actions = other / "actions.yaml"
     actions.write_text(actions.read_text().replace("<= 30", "<= 60"))
 
@@ -157,9 +169,40 @@ def test_with_no_model_scripts_are_replayed_for_two_designs_side_by_side(evaluat
 
     assert run.out.startswith("No --model: replaying")
     rows = {line.split()[0]: line.split()[1:] for line in run.out.splitlines() if line}
-    assert rows["request"][::4] == ["order-support", "lenient"]
+    assert rows["request"][::4] == ["order-support", "other"]
     assert rows["order-status"][::3] == ["pass", "pass"]
     assert rows["return-too-late"][::3] == ["pass", "FAIL"]
     assert " ".join(rows["cancel-order"]) == "needs a model needs a model"
     assert rows["total"][:3] + rows["total"][5:8] == ["2", "of", "2", "1", "of", "2"]
     assert evaluate().errors == ["unwritable-output"]
+
+
+def test_the_scenarios_in_the_manual_pass(other):
+    page = (ROOT / "docs/scenarios.md").read_text("utf-8")
+    examples = yaml.safe_load("".join(re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)))
+    requests = other / "requests.yaml"
+    requests.write_text(yaml.safe_dump(yaml.safe_load(requests.read_text()) | examples))
+
+    assert "2 of 2" in mcpgen("eval", other, *(f"--request={id}" for id in examples)).ok().out
+
+
+def test_a_model_gets_the_same_replies_through_a_thin_design(evaluate, api, tmp_path):
+    mcpgen("init", ROOT / "specs/orders.yaml", "--thin", "--dir", tmp_path / "thin").ok()
+
+    def model(request):
+        tools = {tool["function"]["name"] for tool in request.json["tools"]}
+        last = request.json["messages"][-1]
+        if last["role"] == "tool":
+            return completion(last["content"])
+        if "get_order_details" in tools:
+            return completion(details("SO-20000004"))
+        return completion(("get_order", {"number": "SO-20000004"}))
+
+    api.on("POST /chat/completions", model)
+    evaluate(
+        "--model=openai-chat:scripted", "--against", tmp_path / "thin", requests=["order-status"]
+    ).ok()
+
+    designed, thin = json.loads((tmp_path / "out/summary.json").read_text())["designs"]
+    assert (designed["passed"], thin["passed"]) == (1, 1)
+    assert designed["definition_bytes"] < thin["definition_bytes"]

@@ -151,6 +151,13 @@ def nonempty(items: list[T], source: str) -> list[T]:
     return items
 
 
+def not_blank(value: T, parameter: str) -> T:
+    """To most APIs an empty filter is no filter, so a search for nothing would list everything."""
+    if value in ("", []):
+        raise bad_data(f"There is nothing to search for: the value for `{parameter}` is empty.")
+    return value
+
+
 def size_of(value: object, source: str) -> int:
     return len(value if isinstance(value, (str, list, tuple)) else fields_of(value, source))
 

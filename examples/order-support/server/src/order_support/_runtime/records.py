@@ -222,6 +222,9 @@ def _narrow(annotation: Any, within: tuple[type, ...]) -> Any:
         return Any
     owner: type = kind
     fields = {f.key: _narrow(f.type, (*within, kind)) for f in declared_fields(owner).values()}
+    # msgspec can miss the fields of a TypedDict that has a key outside ASCII.
+    if not all(map(str.isascii, fields)):
+        return Any
     return TypedDict(kind.__name__, fields, total=False) | str | None  # type: ignore[operator]
 
 

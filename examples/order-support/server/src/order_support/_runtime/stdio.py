@@ -1,65 +1,113 @@
-"""Serves on stdin and stdout. Pipes on the event loop save the SDK's three thread hops a call."""
+"""Serves on stdin and stdout, through pipes on the event loop where the system allows it.
+
+The SDK's own stdio passes each message through a thread and a queue, which is slow.
+"""
 
 from __future__ import annotations
 
 import asyncio
+import json
 import os
 import signal
 import stat
 import sys
-from collections.abc import AsyncIterator
-from typing import Any
+from contextlib import suppress
+from typing import Any, Self
 
 import anyio
+from mcp import types
 from mcp.server.lowlevel import Server as McpServer
+from mcp.server.runner import serve_loop
 from mcp.server.stdio import stdio_server
+from mcp.shared.message import SessionMessage
 
 from .inputs import MAX_ARGUMENT_BYTES
 
 # Arguments that are somewhat too large still reach the tool, which can say so.
 _MAX_LINE = 4 * MAX_ARGUMENT_BYTES
-_TOO_LONG = (
-    '{"jsonrpc":"2.0","id":null,"error":{"code":-32600,'
-    f'"message":"A message may have at most {_MAX_LINE} bytes."}}}}\n'
-)
 
 
 class _Pipes:
-    """As much of a file as `stdio_server` uses."""
+    """A transport for the SDK: its read stream and its write stream."""
 
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        self.reader = reader
-        self.writer = writer
+        self._reader = reader
+        self._writer = writer
+        self._peeked: list[SessionMessage] = []
 
-    async def __aiter__(self) -> AsyncIterator[str]:
-        skipping = False
+    async def opens_with_handshake(self) -> bool:
+        with suppress(anyio.EndOfStream):
+            self._peeked.append(await self.receive())
+        return any(getattr(item.message, "method", "") == "initialize" for item in self._peeked)
+
+    async def receive(self) -> SessionMessage:
+        while not self._peeked:
+            line = await self._line()
+            with suppress(ValueError):
+                message = types.jsonrpc_message_adapter.validate_json(line, by_name=False)
+                # A request with a faulty id parses as a notification.
+                notice = isinstance(message, types.JSONRPCNotification)
+                if not notice or getattr(message, "method", "").startswith("notifications/"):
+                    return SessionMessage(message)
+            await self._refuse_if_request(line)
+        return self._peeked.pop()
+
+    async def _line(self) -> bytes:
+        too_long = False
         while True:
             try:
-                line = await self.reader.readuntil()
+                line = await self._reader.readuntil()
             except asyncio.LimitOverrunError as overrun:
-                await self.reader.readexactly(overrun.consumed)
-                skipping = True
+                await self._reader.readexactly(overrun.consumed)
+                too_long = True
                 continue
             except asyncio.IncompleteReadError as end:
-                if not (line := end.partial):
-                    return
+                line = end.partial
             except ConnectionError:
-                return
-            if skipping:
-                await self.write(_TOO_LONG)
-                skipping = False
-            else:
-                yield line.decode(errors="replace")
+                line = b""
+            if not line:
+                raise anyio.EndOfStream
+            if not too_long:
+                return line
+            too_long = False
+            await self._refuse(None, f"A message may have at most {_MAX_LINE} bytes.")
 
-    async def write(self, text: str) -> None:
-        if not self.writer.is_closing():
-            self.writer.write(text.encode())
+    async def _refuse_if_request(self, line: bytes) -> None:
+        with suppress(ValueError, RecursionError):
+            match json.loads(line.decode(errors="replace")):
+                case {"id": id, "method": _}:
+                    await self._refuse(id if type(id) in (int, str) else None, "Invalid request")
 
-    async def flush(self) -> None:
+    async def _refuse(self, id: int | str | None, why: str) -> None:
+        error = types.ErrorData(code=types.INVALID_REQUEST, message=why)
+        await self.send(SessionMessage(types.JSONRPCError(jsonrpc="2.0", id=id, error=error)))
+
+    async def send(self, item: SessionMessage, /) -> None:
+        text = item.message.model_dump_json(by_alias=True, exclude_unset=True)
         try:
-            await self.writer.drain()
-        except ConnectionError:
-            self.reader.set_exception(ConnectionResetError())
+            self._writer.write(f"{text}\n".encode())
+            await self._writer.drain()
+        except ConnectionError as error:
+            # Nobody is listening, so no further request should run.
+            self._reader.set_exception(error)
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> SessionMessage:
+        try:
+            return await self.receive()
+        except anyio.EndOfStream:
+            raise StopAsyncIteration from None
+
+    async def aclose(self) -> None:
+        """The pipes close with the process."""
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        pass
 
 
 def _are_pipes() -> bool:
@@ -91,12 +139,17 @@ async def _open_pipes() -> _Pipes:
 
 
 async def serve_stdio(mcp: McpServer[Any]) -> None:
-    """Returns when stdin closes or a signal comes, once the plugins have stopped."""
-    pipes: Any = await _open_pipes() if _are_pipes() else None
+    """Returns when stdin closes or a signal comes. The caller keeps the server running."""
+    options = mcp.create_initialization_options()
+    if not _are_pipes():
+        async with stdio_server() as (reading, writing):
+            return await mcp.run(reading, writing, options)
+    pipes = await _open_pipes()
     with anyio.CancelScope() as scope:
-        # The SDK's own reader blocks in a thread, which a signal cannot stop.
-        if pipes:
-            for number in (signal.SIGINT, signal.SIGTERM):
-                asyncio.get_running_loop().add_signal_handler(number, scope.cancel)
-        async with stdio_server(pipes, pipes) as (reading, writing):
-            await mcp.run(reading, writing, mcp.create_initialization_options())
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, scope.cancel)
+        # `run` serves either era, but relays each message through a task of its own.
+        if await pipes.opens_with_handshake():
+            await serve_loop(mcp, pipes, pipes, lifespan_state=None)
+        else:
+            await mcp.run(pipes, pipes, options)

@@ -39,10 +39,6 @@ class File:
     name: str | None = None
 
 
-def without_none(fields: Mapping[str, object]) -> dict[str, Any]:
-    return {name: value for name, value in fields.items() if value is not None}
-
-
 _PLAIN = frozenset({str, int, bool, Decimal, type(None)})
 
 

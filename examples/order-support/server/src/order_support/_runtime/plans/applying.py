@@ -95,7 +95,7 @@ class Apply:
                 return None
             run = Run(plan, Journal.read(db, plan.id), leases, Person.of(self.ctx.caller))
             if plan.state == "started":
-                run.reads = state.kept_reads(db, plan.id)
+                run.reads = state.reads_at_start(db, plan.id)
                 return run, []
             return run, notes(db, plan.proposal, locked=True, told=self.action.has_plan_tool)
 

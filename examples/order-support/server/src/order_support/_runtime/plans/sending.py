@@ -155,13 +155,10 @@ class Run:
             held = self.leases.held if sending else state.NO_LEASES
             saved = state.save(db, plan, revision=revision, held=held)
             if starting:
-                state.log(db, plan.id, Event("started", self.person))
-                state.keep_reads(db, plan.id, self.reads)
+                state.log(db, plan.id, Event("started", self.person), self.reads)
             state.log(db, plan.id, event, reply)
             if plan.state != "started":
                 self.leases.release(db)
-            elif sending:
-                self.leases.renew(db)
             return saved, journal
 
         failures = 0

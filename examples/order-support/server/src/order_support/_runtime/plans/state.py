@@ -94,7 +94,7 @@ def insert(db: Database, proposal: Proposal, lifetime: float) -> StoredPlan:
     id, expires = f"pl_{secrets.token_hex(10)}", db.now + lifetime
     plan = StoredPlan(id, proposal, db.now, expires, "pending", "", Progress(), None, db.now)
     db.change(
-        "INSERT INTO plans VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'pending', '', ?, NULL, ?, NULL)",
+        "INSERT INTO plans VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'pending', '', ?, NULL, ?)",
         *(id, proposal.server, proposal.request, proposal.change, proposal.awaits),
         *(
             encode_json(proposal),
@@ -131,16 +131,14 @@ def save(
     )
     if not changed:
         raise Superseded
+    mark = "INSERT INTO open_subjects VALUES (?, ?) ON CONFLICT DO NOTHING"
+    clear = "DELETE FROM open_subjects WHERE subject = ? AND plan_id = ?"
     for lock in plan.proposal.locks:
-        if plan.unsettled:
-            db.change(
-                "INSERT INTO open_subjects VALUES (?, ?) ON CONFLICT DO NOTHING", lock, plan.id
-            )
-        else:
-            db.change("DELETE FROM open_subjects WHERE subject = ? AND plan_id = ?", lock, plan.id)
+        # They change together, so if one is already right, all are.
+        if not db.change(mark if plan.unsettled else clear, lock, plan.id):
+            break
     if plan.state != "started":
         # What the API said is kept only for as long as the plan might have to be resumed.
-        db.change("UPDATE plans SET reads = NULL WHERE id = ? AND reads IS NOT NULL", plan.id)
         db.change("UPDATE events SET reply = NULL WHERE plan_id = ? AND reply IS NOT NULL", plan.id)
     return saved
 
@@ -149,14 +147,6 @@ def _keep_until(db: Database, plan: StoredPlan) -> float | None:
     if plan.unsettled:
         return None
     return db.now + KEEP_FINISHED if plan.state == "finished" else plan.expires_at + DAY
-
-
-def keep_reads(db: Database, plan_id: str, reads: str) -> None:
-    db.change("UPDATE plans SET reads = ? WHERE id = ?", reads.encode(), plan_id)
-
-
-def kept_reads(db: Database, plan_id: str) -> str:
-    return bytes(db.rows("SELECT reads FROM plans WHERE id = ?", plan_id)[0][0]).decode()
 
 
 def log(db: Database, plan_id: str, event: Event, reply: str | None = None) -> None:
@@ -175,3 +165,8 @@ def events(db: Database, condition: str, *values: object) -> Iterator[LoggedEven
     )
     for number, plan_id, at, event, reply in rows:
         yield LoggedEvent(number, plan_id, at, _event(event), reply and reply.decode())
+
+
+def reads_at_start(db: Database, plan_id: str) -> str:
+    logged = events(db, "plan_id = ? ORDER BY id DESC", plan_id)
+    return next(each.reply or "" for each in logged if each.event.event == "started")

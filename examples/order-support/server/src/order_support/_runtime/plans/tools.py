@@ -205,7 +205,7 @@ class WriteTool(_Writing[InputT], Generic[InputT, ResultT]):
         stale = 0
         while True:
             plan, first = await self._plan(replace(ctx, reads={}), arguments, key), False
-            if digest(plan.proposal.input) != digest(arguments):
+            if key and digest(plan.proposal.input) != digest(arguments):
                 message = "This idempotency_key was used with other arguments. Nothing was changed."
                 raise ToolError("INVALID_INPUT", message, next="Use a new key for a new change.")
             if plan.live:

@@ -27,8 +27,7 @@ MIGRATIONS = [
         revision TEXT NOT NULL,
         progress BYTEA NOT NULL,
         changed_at DOUBLE PRECISION,
-        keep_until DOUBLE PRECISION,
-        reads BYTEA
+        keep_until DOUBLE PRECISION
     );
     CREATE INDEX plans_by_request ON plans (request, created_at);
     CREATE INDEX applied_by_request ON plans (request, changed_at) WHERE changed_at IS NOT NULL;

@@ -77,6 +77,11 @@ def fingerprint(value: object, size: int = 16) -> bytes:
     return hashlib.blake2b(encode_json(plain(value)), digest_size=size).digest()
 
 
+def _reports_error(body: Any) -> bool:
+    """A page with no items and an error is a failure, even where nobody wrote `failed_when`."""
+    return isinstance(body, dict) and any(body.get(key) for key in ("error", "errors"))
+
+
 @dataclass(frozen=True)
 class Pages(Generic[T]):
     """Awaiting it reads every page."""
@@ -183,6 +188,8 @@ class Walk(Generic[T]):
         items = self._pages.items(reply)
         if items:
             self._refuse_repeat(reply, items)
+        elif _reports_error(reply.json):
+            raise self._call.error(reply, self._call.wording(reply))
         total = self._total(reply)
         rows = position.rows_before + len(items)
         at = self._next(reply, position, len(items), ended=not items or rows == total)
