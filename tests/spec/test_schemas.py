@@ -3,6 +3,7 @@ from decimal import Decimal
 import pytest
 
 from mcpgen.diagnostics import UserError
+from mcpgen.spec import Schema
 
 TEXT, WHOLE = {"type": "string"}, {"type": "integer"}
 
@@ -34,6 +35,12 @@ def test_a_union_offers_every_field_and_requires_the_common_ones(schema):
         ("Van", {"via", "dock"}),
         ("Locker", {"via", "slot"}),
     ]
+
+
+def test_variants_keep_their_parents_fields_when_joined_again(schema):
+    parent = schema(record("name", name=TEXT) | {"oneOf": [record(a=TEXT), record(b=TEXT)]})
+    joined = Schema.union(parent.variants)
+    assert (list(joined.properties), joined.required) == (["name", "a", "b"], {"name"})
 
 
 def test_a_discriminator_mapping_fixes_each_variants_tag(schema):

@@ -93,7 +93,8 @@ class ActionDraft:
         self.rows = None if thin else self.resources.rows(route)
         self.paging = None if self.rows is None else guess_paging(self.operation, self.rows)
         self.inputs: dict[str, Any] = {}
-        self.ids: list[str] = []
+        # The input for each path parameter.
+        self.ids: dict[str, str] = {}
         self.call = self._call()
         noun = snake(route.noun, "item")
         self.variable = f"{noun}_record" if noun in _RESERVED_STEPS else noun
@@ -226,7 +227,7 @@ class ActionDraft:
         name = unused(snake(argument.name), [*self.inputs, *_RESERVED_INPUTS])
         self.inputs[name] = input_for(self.operation, argument)
         if argument.location == "path" and argument.schema.kind in SCALARS:
-            self.ids.append(name)
+            self.ids[argument.name] = name
         return f"input.{name}"
 
     def _add_id(self, argument: Argument) -> str:
@@ -236,8 +237,8 @@ class ActionDraft:
         if stated.get("format") in ("uuid", "date", "date-time"):
             shape["format"] = stated["format"]
         # The type that lists return wins over that of the path, where all is text.
-        is_converted = shape == {"type": "string"} and id.kind == "integer"
-        shape = {"type": "integer"} if is_converted else shape
+        if shape == {"type": "string"} and id.kind == "integer":
+            shape = {"type": "integer"}
         fields = self.shared.fields
         clashing = [
             n
@@ -251,8 +252,14 @@ class ActionDraft:
             name, shape | {"description": description or f"The {' '.join(words(name))}."}
         )
         self.inputs[name] = {}
-        self.ids.append(name)
-        return f"str(input.{name})" if is_converted else f"input.{name}"
+        self.ids[argument.name] = name
+        return self._id_as(name, argument)
+
+    def _id_as(self, name: str, argument: Argument) -> str:
+        """Specs often type one id as text in one operation, and as a number in the next."""
+        kinds = self.shared.fields[name].get("type"), argument.schema.kind
+        convert = {("integer", "string"): "str", ("string", "integer"): "int"}.get(kinds)
+        return f"{convert}(input.{name})" if convert else f"input.{name}"
 
     def _returns(self, route: Route, owner: str, count: int, *, flat: bool) -> dict[str, str]:
         schema = self.resources.subject(route).schema
@@ -284,7 +291,7 @@ class ActionDraft:
         return {"steps": self._reading(self.route, self.variable, self.call), "returns": returns}
 
     def _plan(self) -> dict[str, Any]:
-        named = "/".join(f"{{input.{name}}}" for name in self.ids)
+        named = "/".join(f"{{input.{name}}}" for name in self.ids.values())
         owners = [
             segment
             for segment, after in zip(self.route.pattern, self.route.pattern[1:], strict=False)
@@ -327,18 +334,13 @@ class ActionDraft:
         if parent is None:
             return {}
         own = dict(zip(parent.segments, self.route.segments, strict=False))
-        given = self.call.get("with", {})
         call: dict[str, Any] = {"call": parent.info.id, "with": {}}
         try:
             operation = self.resources.operation(parent)
-            for argument in arguments_of(operation):
-                if (
-                    argument.required
-                    and not argument.is_fixed
-                    and argument.name not in self.shared.settings
-                ):
-                    name = own.get(f"{{{argument.name}}}", "").strip("{}")
-                    call["with"][argument.key] = given.get(name) or given[f"path.{name}"]
+            for a in arguments_of(operation):
+                if a.required and not a.is_fixed and a.name not in self.shared.settings:
+                    name = self.ids[own[f"{{{a.name}}}"].strip("{}")]
+                    call["with"][a.key] = f"= {self._id_as(name, a)}"
             preview = self._returns(parent, "current", 4, flat=True)
         except (UserError, KeyError):
             return {}

@@ -32,7 +32,7 @@ class Selection:
 def for_requests(ranker: Ranker, resources: Resources, asks: Mapping[str, str]) -> Selection:
     selection = Selection()
     groups: dict[Route, list[str]] = {}
-    fits = {id: _fits(ranker, ask) for id, ask in asks.items()}
+    fits = {id: _fits(ranker, resources, ask) for id, ask in asks.items()}
     support: dict[Route, float] = defaultdict(float)
     for fit in fits.values():
         for route, share in fit.items():
@@ -67,10 +67,20 @@ def for_requests(ranker: Ranker, resources: Resources, asks: Mapping[str, str]) 
     return selection
 
 
-def _fits(ranker: Ranker, ask: str) -> dict[Route, float]:
+def _fits(ranker: Ranker, resources: Resources, ask: str) -> dict[Route, float]:
     """The likely operations for a request, each with its share of the best one's score."""
     matches = [match for match in ranker.rank(ask, 5) if match.is_plausible]
-    return {ranker.routes.by_id[m.operation.id]: m.score / matches[0].score for m in matches}
+    fits = {ranker.routes.by_id[m.operation.id]: m.score / matches[0].score for m in matches}
+    return {
+        route: fit for route, fit in fits.items() if not _says_nothing(resources, route)
+    } or fits
+
+
+def _says_nothing(resources: Resources, route: Route) -> bool:
+    """A read that answers by its status alone would make "no" an error."""
+    with suppress(UserError):
+        return route.effect == "read" and resources.operation(route).reply.kind == "none"
+    return False
 
 
 def starter_set(resources: Resources) -> Selection:

@@ -21,6 +21,7 @@ class Schema:
 
     def __init__(self, *options: tuple[Place, ...]) -> None:
         self._options = tuple(dict.fromkeys(options))
+        self._members: tuple[Schema, ...] = ()
 
     @classmethod
     def at(cls, place: Place) -> Schema:
@@ -28,10 +29,16 @@ class Schema:
 
     @classmethod
     def union(cls, schemas: Iterable[Schema]) -> Schema:
-        return cls(*(option for schema in schemas for option in schema._options))
+        members = tuple(schemas)
+        union = cls(*(option for member in members for option in member._options))
+        # A variant is more than its place: it has its parent's keywords too.
+        union._members = members
+        return union
 
     @cached_property
     def _all_shapes(self) -> list[Shape]:
+        if self._members:
+            return [shape for member in self._members for shape in member._all_shapes]
         return [shape for option in self._options for shape in shapes_of(option)]
 
     @cached_property
