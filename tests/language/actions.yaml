@@ -15,6 +15,10 @@ flows:
     steps:
       order: {call: getOrder, with: {id: = id}}
     returns: = order
+  refuse_if:
+    takes: [it]
+    require:
+      - {that: = not it, else: Refused.}
   returnable:
     takes:
       id: {}
@@ -108,6 +112,7 @@ actions:
       names: = [item['a-b'] for item in data.items]
       spare: = data.get('spare') or 'none'
       zero: = data.zero or 5
+      lacking: = data.lacking is None and (data.gone or 'no') == 'no'
 
   ruled:
     kind: detail
@@ -211,6 +216,49 @@ actions:
     returns:
       failed: = found.failed
 
+  indirect_filter:
+    kind: detail
+    description: Tests on a reply that decide a read's arguments, or a flow's rule.
+    input: {id: {}}
+    steps:
+      order: {call: getOrder, with: {id: = input.id}}
+      words: = order.note if order.locked else None
+      cancelled: = order.status == 'cancelled'
+      allowed: {use: refuse_if, with: {it: = cancelled}}
+      orders: {call: listOrders, with: {q: = words}}
+    returns:
+      count: = len(orders)
+
+  owned:
+    kind: detail
+    description: An ownership check that needs two reads, beside steps that could leak or fail.
+    input: {id: {}, sku: {type: string}}
+    steps:
+      order: {call: getOrder, with: {id: = input.id}}
+      line: {pick: = input.sku, from: = order.lines, by: sku}
+      stock: {call: getSlow, with: {name: = line.sku}}
+      owner: {call: getSlow, with: {name: = order.customer.email}}
+      asker: {call: getSlow, with: {name: other}}
+      inner:
+        steps:
+          stock: {call: getSlow, with: {name: = stock.word}}
+        returns: = stock.word
+    require:
+      - {that: = owner.word == asker.word, else: Not yours., stop: true}
+    returns:
+      word: = inner
+
+  expandable:
+    kind: detail
+    description: A field that is an object or only its id.
+    input: {id: {}}
+    steps:
+      order: {call: getOrder, with: {id: = input.id}}
+      found: {call: getSlow, with: {name: = order.customer}}
+    returns:
+      text: "{order.customer}: {found.word}"
+      same: = order.customer == '7'
+
   hooked:
     kind: detail
     description: A Python function.
@@ -229,7 +277,7 @@ actions:
       order:
         call: getOrder
         with: {id: = input.id}
-        poll: {until: = body.status == 'delivered', every: 10ms, within: 20s}
+        poll: {until: = body.status != 'open', every: 10ms, within: 20s}
     returns:
       status: = order.status
 
@@ -241,6 +289,7 @@ actions:
       id: {}
       city: {type: string, optional: true}
       tag: {type: string, optional: true}
+      open: {type: boolean, optional: true}
       clear_note: {type: boolean, default: false}
     steps:
       order: {call: getOrder, with: {id: = input.id}}
@@ -256,6 +305,7 @@ actions:
           total: = sum(prices)
           note: = NULL if input.clear_note else None
           address: = address
+          locked: = not input.open
           tags: [= input.tag]
           lines: = order.lines
     returns:

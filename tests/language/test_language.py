@@ -86,6 +86,13 @@ def test_a_field_of_an_unexpanded_id_is_an_error(session, api):
     assert "`name`" in error["message"]
 
 
+@pytest.mark.parametrize("customer", ["7", {"id": 7, "name": "A"}])
+def test_an_expandable_field_is_its_id_where_a_text_is_wanted(session, api, customer):
+    api.on("GET /orders/1", {"customer": customer})
+    api.on("GET /slow/7", {"word": "w"})
+    assert session.call("shop_expandable", id=1) == {"text": "7: w", "same": True}
+
+
 def test_a_bad_field_that_this_tool_does_not_read_is_harmless(session, api):
     address = {"city": "Oslo", "floor": None, "extra": {"deep": [1.10]}}
     api.on("GET /orders/1", {"address": address, "lines": "broken", "total": "many"})
@@ -152,6 +159,7 @@ def test_a_value_with_no_schema(session, api):
         "names": ["x"],
         "spare": "none",
         "zero": 0,
+        "lacking": True,
     }
     api.on("GET /anything", {"price": 1.1, "items": [{}], "zero": 0})
     error = session.fail("shop_untyped")
@@ -187,9 +195,27 @@ def test_none_from_a_reply_never_passes_a_rule(session, api, field):
     assert (code, f"Order.{field}" in message) == ("UPSTREAM_DATA", True)
 
 
+def test_an_ownership_check_hides_what_other_steps_would_say(session, api):
+    api.on("GET /orders/1", ORDER)
+    api.on("*", {"word": "someone else"})
+    assert session.fail("shop_owned", id=1, sku="none")["message"] == "Not yours."
+    api.on("*", {"word": "w"})
+    assert session.call("shop_owned", id=1, sku="A") == {"word": "w"}
+
+
 def test_nor_does_it_pass_through_a_step(session, api):
     api.on("GET /orders/1", {})
     assert session.fail("shop_indirect", id=1)["code"] == "UPSTREAM_DATA"
+
+
+@pytest.mark.parametrize("change", [{"locked": None}, {"status": None}, {"note": ""}])
+def test_nor_does_it_decide_a_filter_or_the_rule_of_a_flow(session, api, change):
+    order = ORDER | {"locked": True, "note": "late"}
+    api.on("GET /orders/1", order, order | change)
+    assert session.call("shop_indirect_filter", id=1) == {"count": 0}
+    assert session.fail("shop_indirect_filter", id=1)["code"] == "UPSTREAM_DATA"
+    assert "GET /orders" not in api.lines
+    assert "GET /orders?q=" not in api.lines
 
 
 def test_a_read_waits_only_for_those_that_it_needs(session, api):
@@ -252,7 +278,7 @@ def test_a_flows_rules_can_be_collected_or_enforced(running, session, api):
     assert (
         session.fail("shop_collected", id=1, strict=True)["message"] == "Not delivered. Too dear."
     )
-    assert (running[0].package / "flows.py").read_text().count("def ") == 2
+    assert (running[0].package / "flows.py").read_text().count("def returnable") == 1
 
 
 def test_a_hook_gets_whole_objects_and_gives_exact_numbers(session, api):
@@ -261,7 +287,7 @@ def test_a_hook_gets_whole_objects_and_gives_exact_numbers(session, api):
 
 
 def test_poll_reads_until_its_test_holds(session, api):
-    api.on("GET /orders/1", {"status": "open"}, {"status": "open"}, {"status": "delivered"})
+    api.on("GET /orders/1", {"status": "open"}, {}, {"status": "delivered"})
     assert session.call("shop_polled", id=1) == {"status": "delivered"}
     assert len(api.requests) == 3
 
@@ -270,6 +296,7 @@ def test_poll_reads_until_its_test_holds(session, api):
     ("given", "sent"),
     [
         ({}, {}),
+        ({"open": False}, {"locked": True}),
         ({"clear_note": True}, {"note": None}),
         ({"city": "Oslo", "tag": "x"}, {"address": {"city": "Oslo"}, "tags": ["x"]}),
     ],

@@ -8,11 +8,26 @@ from ..nodes import Word
 from .context import Context, matching
 
 
+def named_roles(file: model.ActionsFile) -> dict[Word, Word]:
+    """The roles with their descriptions: those that are declared, or else those that are used."""
+    approvals = [getattr(action, "approval", None) for action in file.actions.values()]
+    used = [
+        role
+        for part in (*file.actions.values(), *file.resources.values())
+        for role in part.roles or ()
+    ]
+    used += [approval.role for approval in approvals if isinstance(approval, model.SecondApproval)]
+    return file.roles or {role: Word("", role.span) for role in used}
+
+
 def check_references(context: Context) -> None:
     file, recovering = context.file, context.diagnostics.recovering
 
     def refer(section: str, names: list[Word]) -> None:
         known = getattr(file, section)
+        # With no list to hold them to, these names stand for themselves.
+        if section in ("roles", "requests") and section not in file.written:
+            return
         for name in names:
             if name not in known:
                 context.diagnostics.add(*context.unknown(section, name, known).diagnostics)
@@ -22,7 +37,7 @@ def check_references(context: Context) -> None:
         if (file.roles or part.roles is not None) and not part.roles:
             message = f"`{name}` does not say which roles may use it"
             context.diagnostics.error("incomplete", message, name.span, "list them under `roles:`")
-    for name in (*file.roles, *file.profiles):
+    for name in (*named_roles(file), *file.profiles):
         with recovering():
             matching(
                 name, r"\w[\w.:-]{0,63}", "a role or a profile", "use letters, digits, `_` and `-`"

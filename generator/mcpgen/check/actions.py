@@ -18,7 +18,7 @@ from ..expr.types import ShapeType, Type, keep_whole
 from .calls import check_call
 from .context import Context, function_of, matching, one_of, refuse_keys
 from .inputs import declare
-from .mentions import mentions
+from .mentions import has_rules, mentions
 from .paging import arrays_of
 from .pure import expression
 from .rules import check_already_done, check_rules
@@ -49,7 +49,13 @@ def check_action(
         getattr(syntax, key, None) for key in ("already_done", "subject", "summary", "approval")
     ]
     writes = getattr(syntax, "writes", None)
-    uses = Uses([syntax.require, changes], writes, [writes, getattr(syntax, "rows", None)])
+    # The steps that come after the action's own, with what they give.
+    ending: model.Section = model.Step(
+        span=syntax.span, steps=getattr(syntax, "after", None), returns=syntax.returns
+    )
+    ending = syntax.rows if isinstance(syntax, model.ListAction) else ending
+    ruled = has_rules(ending, context.file.flows) and getattr(ending, "steps", None)
+    uses = Uses([syntax.require, changes, ruled], writes, [writes, ending])
     checked = check_steps(context, syntax.steps, scope, uses)
     rules, proven = check_rules(syntax.require, after(checked), checked.variables)
     if isinstance(syntax, model.PlanAction) and syntax.already_done:
@@ -67,11 +73,8 @@ def check_action(
         result = _result(syntax.returns, scope, "Result", ())
     else:
         change, result = _change(context, syntax, scope)
-    tail = [
-        value
-        for key, value in vars(syntax).items()
-        if key not in ("steps", "require", "already_done", "input")
-    ]
+    others = ("empty", "preview", "unchanged", *(["returns"] if rows else []))
+    tail = [ending, changes[1:], writes, *(getattr(syntax, key, None) for key in others)]
     unit = function_of(scope)
     endpoints = list(dict.fromkeys(call.endpoint for call in unit.calls))
     return ir.Action(
@@ -274,7 +277,10 @@ def _subjects(node: nodes.Node, scope: Scope) -> ast.expr:
                     node.span,
                     "write `[f'order {x}' for x in ...]`",
                 )
-            return value.code
+            # Writes with no subject would take no lock.
+            return build.any_of(
+                [value.code, build.constant([scope.unit.module.rpartition(".")[2]])]
+            )
     return build.sequence([values.text(node, scope).code])
 
 

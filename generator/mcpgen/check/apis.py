@@ -21,7 +21,7 @@ from .context import Context, matching, on_reply, one_of
 from .failures import error_case
 from .paging import validate_paging
 
-_IN_FUNCTIONS = "ctx call given_only list dict str int bool object date datetime l"
+_IN_FUNCTIONS = "ctx call given_only not_blank list dict str int bool object date datetime l"
 
 
 @dataclass

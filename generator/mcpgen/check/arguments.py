@@ -11,7 +11,8 @@ from typing import Any
 from .. import nodes
 from ..diagnostics import Span, UserError, error, nearest
 from ..expr import build, values
-from ..expr.absence import Expr, Need, complete, settled
+from ..expr.absence import Expr, Need, complete, present, settled
+from ..expr.lower import conform, is_expandable
 from ..expr.names import singular
 from ..expr.scope import Scope
 from ..expr.types import ANY, DATES, Kind, Type, keep_whole, list_of, map_of
@@ -25,6 +26,12 @@ _ACCEPTED: dict[str, tuple[Kind, ...]] = {
     "boolean": ("bool",),
     "array": ("list", "tuple"),
     "object": ("map", "record", "shape"),
+}
+_SCALARS: dict[str, Kind] = {
+    "string": "str",
+    "integer": "int",
+    "number": "decimal",
+    "boolean": "bool",
 }
 _ADVICE = {
     ("string", "int"): "write `str(...)`, or put the number in quotes",
@@ -73,14 +80,25 @@ def argument(
             return _array(node, schema, place, scope, defer)
         options = (schema.variants or (schema,)) if schema else ()
         enum = [value for option in options for value in option.enum or ()]
-        found = values.value(node, scope.but(hint=place.name), Need.EVERYTHING, enum)
+        found = values.value(node, scope.but(hint=place.name, acting=True), Need.EVERYTHING, enum)
         if found is values.FAULTY:
             return found
+        found = _as_scalar(found, node, schema, scope)
         keep_whole(found.type)
         fit(settled(found).type, schema, place, node.span)
         found = _without_gaps(complete(found, str(node.value).lstrip("= ")), place)
         return settled(defer(node, found, scope) if defer else found)
     return values.FAULTY
+
+
+def _as_scalar(value: Expr, node: nodes.Scalar, schema: Schema | None, scope: Scope) -> Expr:
+    """An expandable id, or a value with no schema, becomes what the parameter takes."""
+    kind = _SCALARS.get(schema.kind) if schema and not schema.variants else None
+    is_open = value.type.kind == "any" or (kind == "str" and is_expandable(value.type))
+    tree = values.tree_of(node, scope) if kind and is_open and not value.type.null else None
+    if not (tree and kind) or (schema and schema.format in ("binary", "int-or-string")):
+        return value
+    return conform(present(value, tree), tree, Need.VALUE, kind)
 
 
 def _without_gaps(value: Expr, place: Place) -> Expr:

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from .. import ir, nodes
 from ..actions import model
-from ..diagnostics import Span, UserError, error
+from ..diagnostics import Span, UserError, error, nearest
 from ..expr import build, values
 from ..expr.absence import Expr, settled
 from ..expr.names import pascal, snake
@@ -265,14 +265,31 @@ def _arguments(
             if slot == endpoint.idempotency or _is_idempotency_header(site, slot, endpoint):
                 message = f"`{slot.key}` is the idempotency key, which the server fills in"
                 raise error("misplaced-key", message, at, "remove it")
+            paging = endpoint.paging
+            if paging and slot == paging.position and paging.style in ("page", "offset"):
+                message = f"`{slot.key}` is filled in by paging, which reads every page"
+                raise error("misplaced-key", message, at, "remove it, or write `paging: none`")
             target = replace(target, required=target.required and slot not in endpoint.defaults)
             value = argument(node, target.schema, site.place(target), scope, defer)
+            is_filter = endpoint.is_read and slot.location == "query"
             name = site.api.parameter_name(endpoint, slot)
-            found.append(ir.Argument(slot, name, value.code, value.type))
+            found.append(
+                ir.Argument(slot, name, value.code, value.type, is_filter and _is_computed(value))
+            )
     if len(written) == len(given):
         with scope.unit.diagnostics.recovering():
             _check_complete(site, list(given), endpoint, body)
     return tuple(found)
+
+
+def _is_computed(value: Expr) -> bool:
+    """Whether it is a text or a list that neither the author nor a checked input spelt out."""
+    match value.code:
+        case ast.Constant() | ast.List() | ast.JoinedStr():
+            return False
+        case ast.Attribute(ast.Name("input" | "settings")):
+            return False
+    return value.type.kind in ("str", "list", "any") and (value.type.open or not value.type.values)
 
 
 def _is_idempotency_header(site: _Site, slot: ir.Slot, endpoint: ir.Endpoint) -> bool:
@@ -323,7 +340,9 @@ def _reading(call: ir.Call, syntax: model.Read, scope: Scope) -> ir.Call:
         if not paged and not getattr(syntax, "for_", None):
             refuse_keys(syntax, ["max"], "limits a loop or a paged call, and this is neither")
     if poll:
-        until = values.condition(poll.until, on_reply(scope, call.endpoint.reply)).code
+        until = values.condition(
+            poll.until, on_reply(scope.but(acting=True), call.endpoint.reply)
+        ).code
         seconds = poll.every.total_seconds(), poll.within.total_seconds()
         call = replace(call, poll=ir.Poll(build.function("reply", until), *seconds))
     return replace(
@@ -352,6 +371,11 @@ def _with_errors(call: ir.Call, syntax: model.Call, scope: Scope) -> ir.Call:
 
 def _stand_in(node: nodes.Node, type: Type, scope: Scope) -> Expr:
     if type.record and isinstance(node, nodes.Mapping):
+        for key in node.entries:
+            if key not in (known := type.record.schema.properties):
+                raise error(
+                    "unknown-field", f"{type} has no field `{key}`", key.span, nearest(key, known)
+                )
         fields = argument(node, None, Place("value", required=True), scope, None)
         code = build.call(build.record_class(type.record), build.call("to_json", fields.code))
         return Expr(code, type.present)

@@ -118,7 +118,7 @@ def on_reply(scope: Scope, body: Type | None, name: str = "reply") -> Scope:
         "status": Symbol(build.attribute(name, "status"), INT),
         "headers": Symbol(build.attribute(name, "headers"), map_of(FREE_TEXT)),
     }
-    return scope.with_symbols(reply)
+    return scope.with_reply(reply)
 
 
 def matching(word: Word, pattern: str, what: str, fix: str) -> str:

@@ -19,7 +19,7 @@ from ..expr.unify import converted
 from . import steps
 from .context import Context, Function, function_of
 from .inputs import shared_schema
-from .mentions import bare_names, flows_reached, sections, sent_whole
+from .mentions import argument_names, bare_names, feeding, flows_reached, sections, sent_whole
 from .rules import check_rules
 
 _MAX_NESTING = 16
@@ -36,6 +36,10 @@ def survey_flows(context: Context) -> None:
             context.writing_flows |= set(flows_reached(action.steps, file.flows))
         if any(isinstance(part, (model.Rule, model.Write)) for part in parts):
             context.acting_flows |= set(reached)
+        for part in parts:
+            own = getattr(part, "steps", None) or {}
+            feeders = [own[name] for name in feeding(own, argument_names(part))]
+            context.acting_flows |= set(flows_reached(feeders, file.flows))
         context.collected_flows |= {
             s.use for s in parts if isinstance(s, model.Step) and s.rules and s.use
         }
@@ -89,7 +93,7 @@ def _arguments(
             found[str(key)] = _declared(context, key, takes[key], node, name, scope)
         elif node:
             need = Need.VALUE if _is_always_sent(context, name, key, ()) else Need.NOTHING
-            found[str(key)] = _unambiguous(node, scope.but(hint=key), need)
+            found[str(key)] = _unambiguous(node, scope.but(hint=key, acting=True), need)
         else:
             raise error(
                 "missing-argument",
@@ -143,7 +147,9 @@ def _declared(
         )
     value = Expr(build.constant(None), NONE)
     if node:
-        value = settled(values.value(node, scope.but(hint=key), Need.EVERYTHING, type.values or ()))
+        value = settled(
+            values.value(node, scope.but(hint=key, acting=True), Need.EVERYTHING, type.values or ())
+        )
     if "default" in schema and value.type.omitted:
         default = Expr(
             build.call(

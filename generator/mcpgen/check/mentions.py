@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 
 from .. import nodes
@@ -51,12 +52,15 @@ def _section_mentions(section: model.Section) -> frozenset[str]:
         with suppress(UserError):
             target, items = parse_loop(loop)
             found, looped = set(free_names(items)), target_names(target)
-    inner = {*(getattr(section, "steps", None) or ()), getattr(section, "as_", None)}
+    steps, variable = getattr(section, "steps", None) or {}, getattr(section, "as_", None)
+    inner = {*steps, variable}
     for key, value in vars(section).items():
         if value and key not in _NOT_VALUES:
             names = mentions(value) - (_REPLY if key in _ON_THE_REPLY else set())
             names -= inner if key in ("steps", "returns", "keep") else set()
             found |= names if key == "require" else names - looped
+    outer = {name for name, step in steps.items() if mentions_itself(name, step)}
+    found |= outer - looped - {variable}
     return frozenset(found)
 
 
@@ -71,6 +75,24 @@ def feeding(steps: Mapping[nodes.Word, model.Step], roots: Iterable[str]) -> set
             found.add(name)
             waiting += mentions(by_name[name])
     return found
+
+
+def mentions_itself(name: str, step: model.Step) -> bool:
+    """Outside its rules, a step's own name can only mean something in an outer block."""
+    return name in mentions(replace(step, require=[]) if step.require else step)
+
+
+def has_rules(part: object, flows: Mapping[nodes.Word, model.Flow]) -> bool:
+    reached = [part, *(flows[name] for name in flows_reached(part, flows))]
+    return any(isinstance(section, model.Rule) for section in sections(reached))
+
+
+def argument_names(part: object) -> frozenset[str]:
+    """The names that the arguments of calls and flows mention."""
+    calls = [
+        s for s in sections(part) if isinstance(s, model.Call) and not getattr(s, "python", None)
+    ]
+    return mentions([[call.with_, call.body] for call in calls])
 
 
 def sent_whole(part: object) -> set[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import keyword
 import sys
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -13,7 +14,7 @@ from ..actions import model
 from ..diagnostics import Diagnostics, UserError, error
 from ..expr.names import Names, snake
 from ..expr.types import RecordType
-from .access import check_references
+from .access import check_references, named_roles
 from .actions import check_action
 from .apis import bind_api, finish_api
 from .context import Context, environment_variable, matching
@@ -56,7 +57,7 @@ def check_program(
         raise UserError
     records = [record for table in context.tables for record in table.records.values()]
     return ir.Program(
-        syntax=file,
+        syntax=replace(file, roles=named_roles(file)),
         name=str(file.server.name),
         package=_package(file.server.name),
         apis=tuple(apis),

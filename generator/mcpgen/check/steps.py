@@ -21,7 +21,15 @@ from ..expr.types import UNKNOWN, Type, list_of
 from . import flows
 from .calls import check_call
 from .context import GLOBALS, Context, one_of, refuse_keys
-from .mentions import bare_names, feeding, mentions, sections, sent_whole
+from .mentions import (
+    argument_names,
+    bare_names,
+    feeding,
+    has_rules,
+    mentions,
+    mentions_itself,
+    sent_whole,
+)
 from .pure import check_hook, check_pick
 from .rules import DEFAULT_MAX, check_loop, check_rules, python_names
 
@@ -76,11 +84,9 @@ def check_steps(context: Context, steps: Steps, scope: Scope, uses: Uses) -> Che
     variables = {str(name): scope.names.variable(name) for name in steps}
     unchecked = Symbol(build.constant(None), UNKNOWN)
     scope = scope.with_symbols({name: unchecked for name in steps if name not in outer.symbols})
-    own_rules = [rule for step in steps.values() for rule in step.require]
-    inner_rules = [
-        n for n, s in steps.items() if any(isinstance(p, model.Rule) for p in sections(s))
-    ]
-    acting = feeding(steps, [*mentions([uses.acting, uses.writing, own_rules]), *inner_rules])
+    ruled = [name for name, step in steps.items() if has_rules(step, context.file.flows)]
+    arguments = argument_names([steps, uses.sending])
+    acting = feeding(steps, [*mentions([uses.acting, uses.writing]), *ruled, *arguments])
     writing = feeding(steps, mentions(uses.writing))
     sent = sent_whole([steps, uses.sending])
     order = _ordered(steps, outer, context)
@@ -103,7 +109,7 @@ def _ordered(steps: Steps, outer: Scope, context: Context) -> list[nodes.Word]:
     position = {name: index for index, name in enumerate(steps)}
     needs: dict[str, list[str]] = {}
     for name, step in steps.items():
-        circular = name in mentions(replace(step, require=[])) and name not in outer.symbols
+        circular = mentions_itself(name, step) and name not in outer.symbols
         needs[name] = [
             other for other in mentions(step) if other in steps and (other != name or circular)
         ]
@@ -135,6 +141,11 @@ def _step(
         n: scope.symbols[n] for n in sorted(mentions(syntax) - {name}) if n in scope.symbols
     }
     risky = [n for n, symbol in mentioned.items() if symbol.may_fail and n not in scope.survivors]
+    if risky and (syntax.require or (not syntax.rules and has_rules(syntax, context.file.flows))):
+        message = f"the rules within `{name}` would be skipped whenever `{risky[0]}` fails"
+        raise error(
+            "depends-on-optional", message, name.span, "remove `optional: true` from that step"
+        )
     scope = scope.knowing((fact for s in mentioned.values() for fact in s.proves), visible=False)
     outer = scope
     scope = scope.but(survivors=scope.survivors | set(risky))
@@ -187,7 +198,7 @@ def _step(
         variable,
         UNKNOWN if item.kind == "unknown" else type,
         runs_if=frozenset() if finished.omitted else runs_if,
-        proves=frozenset() if when else proven,
+        proves=frozenset() if when or may_fail else proven,
         implies=_implied(syntax, scope)
         if type.kind == "bool" and not when and not loop
         else frozenset(),

@@ -11,10 +11,10 @@ from .. import ir, nodes
 from ..actions import model
 from ..diagnostics import error
 from ..expr import build, values
-from ..expr.absence import Expr, fact, maybe_none, settled
+from ..expr.absence import Expr, Need, fact, maybe_none, settled
 from ..expr.lower import lower
 from ..expr.scope import Scope, Symbol
-from ..expr.syntax import free_names, parse, parse_loop, source_of, target_names
+from ..expr.syntax import Template, free_names, parse, parse_loop, source_of, target_names
 from ..expr.text import as_text
 from ..expr.types import FREE_TEXT, INT, UNKNOWN, list_of, map_of
 from .calls import check_call
@@ -36,6 +36,22 @@ def check_writes(
         with context.diagnostics.recovering():
             check_name(name, [*action.steps, *action.after])
             earlier = list(action.writes)[:position]
+            if too_soon := sorted(mentions(syntax) & {*list(action.writes)[position:]}):
+                message = f"`{name}` mentions `{too_soon[0]}`, which has no reply yet"
+                raise error(
+                    "cycle",
+                    message,
+                    name.span,
+                    "put that write first; a write's own reply is `body`",
+                )
+            if gappy := [n for n in earlier if action.writes[n].on_error and n in mentions(syntax)]:
+                message = f"`{gappy[0]}` goes on after a failure, so its replies may not line up with its items"
+                raise error(
+                    "write-decides",
+                    message,
+                    name.span,
+                    "remove its `on_error`, or do without its replies",
+                )
             acting = scope.but(acting=True, writing=True)
             write, symbol = _write(context, name, variables[name], syntax, acting, earlier)
             is_read = name in mentions([action.writes, action.after, action.returns])
@@ -78,6 +94,13 @@ def _write(
         refuse_keys(syntax, ("max", "on_error"), "has no use without `for`")
     call = check_call(context, syntax, scope, write=True, defer=partial(_deferred, earlier))
     handle = build.name("write" if loop else variable)
+    undo = if_unsure = None
+    with context.diagnostics.recovering():
+        undo = _undo(context, syntax.undo, call, handle, scope, earlier) if syntax.undo else None
+    with context.diagnostics.recovering():
+        if_unsure = (
+            _if_unsure(context, syntax.if_unsure, scope, earlier) if syntax.if_unsure else None
+        )
     write = ir.Write(
         label=str(name),
         name=variable,
@@ -86,10 +109,8 @@ def _write(
         loop=loop,
         item=_item(loop, call) if loop else None,
         expect=tuple(_expectations(syntax, call, scope)),
-        undo=_undo(context, syntax.undo, call, handle, scope, earlier) if syntax.undo else None,
-        if_unsure=_if_unsure(context, syntax.if_unsure, scope, earlier)
-        if syntax.if_unsure
-        else None,
+        undo=undo,
+        if_unsure=if_unsure,
         keep_going=syntax.on_error == "continue",
         is_read=False,
         absolute=syntax.absolute,
@@ -149,7 +170,7 @@ def _undo(
         "headers": Symbol(build.attribute(reply, "headers"), map_of(FREE_TEXT)),
     }
     defer = partial(_deferred, [*earlier, *symbols])
-    return check_call(context, syntax, scope.with_symbols(symbols), write=True, defer=defer)
+    return check_call(context, syntax, scope.with_reply(symbols), write=True, defer=defer)
 
 
 def _if_unsure(
@@ -179,10 +200,15 @@ def _deferred(unknown: Collection[str], node: nodes.Scalar, value: Expr, scope: 
     ]
     if value.type.omitted or late:
         raise maybe_none(tree, "the person must see beforehand whether it is sent")
-    known = {
-        source_of(chain): settled(lower(chain, scope.but(acting=False))).code
-        for chain in _chains(tree, set(free_names(tree)) - {*unknown, "NULL"})
-    }
+    known = {}
+    for part in tree.holes if isinstance(tree, Template) else [tree]:
+        names = set(free_names(part))
+        if names.isdisjoint(unknown):
+            # What can fail now must not wait until an earlier write has been made.
+            known[source_of(part)] = settled(lower(part, scope, Need.VALUE)).code
+        else:
+            for chain in _chains(part, names - {*unknown, "NULL"}):
+                known[source_of(chain)] = settled(lower(chain, scope.but(acting=False))).code
     source = build.constant(str(node.value).lstrip("= "))
     shown = [build.mapping(known)] if known else []
     code = build.call("later", build.function("", value.code), source, *shown)

@@ -90,11 +90,13 @@ def _function(endpoint: ir.Endpoint, calls: list[ir.Call]) -> Lines:
         accepted += [] if is_always_given else ["None"]
         parameters.append(f"{name}: {_union(accepted)}{'' if is_always_given else ' = None'}")
         sent[slot] = build.name(name)
+        if any(argument.may_be_blank for argument in arguments):
+            sent[slot] = build.call("not_blank", sent[slot], build.constant(slot.key))
         if not is_always_given or any(argument.type.omitted for argument in arguments):
             optional.add(slot)
             if slot in endpoint.defaults:
                 sent[slot] = build.conditional(
-                    build.is_present(sent[slot]), sent[slot], endpoint.defaults[slot]
+                    build.is_present(build.name(name)), sent[slot], endpoint.defaults[slot]
                 )
     optional |= {
         slot for slot, code in endpoint.defaults.items() if not isinstance(code, ast.Constant)

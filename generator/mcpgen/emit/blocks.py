@@ -169,9 +169,12 @@ class _Writer:
     def _step(self, step: ir.Step) -> Lines:
         functions, work = _work(step)
         work = f"await {work}" if waits(step) else work
-        is_used = self._is_wanted(step) or bool(step.rules)
+        is_used = self._is_wanted(step) or any(step.name in rule.needs for rule in step.rules)
         may_fail = bool(step.optional or step.survivors)
         is_branched = bool(step.when and (waits(step) or functions or step.rules))
+        if isinstance(step.work, ir.Use) and step.item.kind == "none" and not step.loop:
+            # A flow that only checks gives nothing to assign.
+            functions, work, is_branched = [work], "None", bool(step.when)
         if step.when and not is_branched:
             work = (
                 f"({work})"
@@ -180,12 +183,14 @@ class _Writer:
             )
             work = f"{work} if {source(build.grouped(step.when))} else None"
         if not is_used:
-            assignment = work if waits(step) else f"_ = {work}"
+            assignment = (
+                "" if work == "None" and functions else work if waits(step) else f"_ = {work}"
+            )
         elif may_fail or is_branched or _is_inferred(step):
             assignment = f"{step.name} = {work}"
         else:
             assignment = f"{step.name}: {_declared(step)} = {work}"
-        lines = [*functions, assignment, *_own_rules(step)]
+        lines = [*functions, *filter(None, [assignment]), *_own_rules(step)]
         if step.when and is_branched:
             lines = suite(f"if {source(step.when)}", lines)
             lines += suite("else", [f"{step.name} = None"]) if may_fail and is_used else []
@@ -217,7 +222,7 @@ class _Writer:
                 continue
             types = [_declared(step) for step in given]
             returns = f"tuple[{', '.join(types)}]" if len(given) > 1 else "".join(types) or "None"
-            name = f"load_{(given if len(given) == 1 else steps)[0].name}"
+            name = f"load_{(given if len(given) == 1 else [*filter(waits, steps)])[0].name}"
             body = _with_return(self.stages(branch), names) if given else self.stages(branch)
             if given and len(nodes) == 1 and only.when and not only.optional and not only.survivors:
                 ran = _with_return(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from math import inf
+from functools import reduce
 
 from .. import ir
 
@@ -69,59 +69,45 @@ class _Scheduler:
         left = [node for node in nodes if node in early]
         stages: list[Stage] = []
         while left:
-            ready = [node for node in left if self.before[node].isdisjoint(left)]
-            instant = [node for node in ready if not waits(node)]
-            if instant or len(ready) == 1:
-                stages.append(min(instant or ready, key=lambda node: self._first_rule(node, left)))
-            else:
-                stages.append(self._concurrent(left, len(ready)))
+            stages.append(self._next(left))
             done = set(nodes_of(stages[-1:]))
             left = [node for node in left if node not in done]
         return stages + [node for node in nodes if node not in early]
 
-    def _first_rule(self, node: Node, left: list[Node]) -> tuple[bool, float]:
-        """Rules that are ready come first, and then what the earliest of the others needs."""
-        rules = (
-            r for r in left if isinstance(r, ir.Rule) and (r is node or node in self.before[r])
-        )
-        return not isinstance(node, ir.Rule), min((rule.position for rule in rules), default=inf)
-
-    def _concurrent(self, left: list[Node], ready: int) -> Stage:
-        """The fewest reads that every later read needs anyway."""
+    def _next(self, left: list[Node]) -> Stage:
+        ready = [node for node in left if self.before[node].isdisjoint(left)]
+        rules = sorted((n for n in left if isinstance(n, ir.Rule)), key=lambda rule: rule.position)
+        # For the same reason, a value waits its turn unless the first rule needs it.
+        values = [n for n in ready if not waits(n) and (not rules or n in self.before[rules[0]])]
+        if instant := [*(rule for rule in rules if rule in ready), *values]:
+            return instant[0]
         reads = [node for node in left if waits(node)]
         reads.sort(key=lambda node: len(self.before[node].intersection(reads)))
+        first = [node for node in reads if self.before[node].isdisjoint(reads)]
+        if len(first) == 1:
+            return next(n for n in ready if n is first[0] or n in self.before[first[0]])
+        # The fewest reads that every later read needs anyway.
         cut = next(
             size
-            for size in range(ready, len(reads) + 1)
+            for size in range(len(first), len(reads) + 1)
             if all(self.before[later].issuperset(reads[:size]) for later in reads[size:])
         )
-        head = set(reads[:cut]).union(*(self.before[node] for node in reads[:cut]))
-        groups: list[set[Node]] = []
-        for node in left:
-            needs = self.before[node].intersection(left)
-            joined = [group for group in groups if group & needs]
-            if node in head:
-                groups = [g for g in groups if g not in joined] + [{node}.union(*joined)]
-            elif (
-                not waits(node)
-                and len(joined) == 1
-                and needs <= joined[0]
-                and self._decides(node, left)
-            ):
-                # A rule stays with its step, to be checked even if another branch fails.
-                joined[0].add(node)
+        return self._concurrent(left, reads[:cut], rules)
+
+    def _concurrent(self, left: list[Node], reads: list[Node], rules: list[ir.Rule]) -> Stage:
+        def joined(groups: list[set[Node]], node: Node) -> list[set[Node]]:
+            members = {node, *self.before[node].intersection(left)}
+            apart = [group for group in groups if group.isdisjoint(members)]
+            return [*apart, members.union(*(group for group in groups if group & members))]
+
+        groups = reduce(joined, reads, list[set[Node]]())
+        for rule in rules:
+            # A rule stays with its reads, to be checked even if another read fails.
+            needed = {node for node in self.before[rule].intersection(left) if waits(node)}
+            if needed and needed < set(reads):
+                groups = joined(groups, rule)
+        if len(groups) == 1:
+            return Tasks([node for node in left if node in groups[0]])
         branches = [[node for node in left if node in group] for group in groups]
-        if len(branches) == 1:
-            return Tasks(branches[0])
         branches.sort(key=lambda branch: left.index(branch[0]))
         return Together([self.stages(branch) for branch in branches])
-
-    def _decides(self, node: Node, left: list[Node]) -> bool:
-        """Whether it is a rule, or feeds one that needs no other read."""
-        rules = [rule for rule in left if isinstance(rule, ir.Rule)]
-        own = self.before[node]
-        return node in rules or any(
-            node in self.before[rule]
-            and not any(waits(n) for n in (self.before[rule] - own) & set(left))
-            for rule in rules
-        )

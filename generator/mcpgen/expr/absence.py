@@ -155,7 +155,7 @@ def required(value: Expr, need: Need, node: ast.AST) -> Expr:
 
 
 def complete(value: Expr, label: str) -> Expr:
-    """Check what `required` cannot reach in a value that is sent whole."""
+    """Check what `required` cannot reach in a value that is sent or compared whole."""
     code = value.code
     if value.type.record and value.type.record.of_api and not value.type.omitted:
         code = build.call("need", code, build.constant(label))

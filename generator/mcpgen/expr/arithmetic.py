@@ -8,9 +8,9 @@ from dataclasses import replace
 from . import build
 from .absence import Expr, Need, derived, maybe_none
 from .logic import test
-from .lower import conform, literal, operand, rule
+from .lower import conform, literal, lower, operand, rule
 from .scope import Scope
-from .syntax import fault, source_of
+from .syntax import fault, free_names, source_of
 from .text import joined_text
 from .types import BOOL, DATES, DECIMAL, INT, NUMBERS, Kind, Type
 from .unify import loosely
@@ -28,6 +28,10 @@ _SUPPORTED = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod, ast.Po
 @rule.register
 def _unary(node: ast.UnaryOp, scope: Scope, need: Need) -> Expr:
     if isinstance(node.op, ast.Not):
+        # The opposite of a flag that was left out is left out too.
+        if build.is_chain(node.operand) and _is_optional_flag(node.operand, scope):
+            value = operand(node.operand, scope, need)
+            return derived(build.negated(value.code), BOOL, value)
         return Expr(test(node, scope).as_bool, BOOL)
     if isinstance(node.op, ast.Invert):
         return rule.dispatch(ast.expr)(node, scope, need)
@@ -38,6 +42,12 @@ def _unary(node: ast.UnaryOp, scope: Scope, need: Need) -> Expr:
         number = value.type.values[0]
         return literal(-number if isinstance(number, int) else number.copy_negate())
     return derived(ast.UnaryOp(node.op, value.code), Type(value.type.kind), value)
+
+
+def _is_optional_flag(node: ast.expr, scope: Scope) -> bool:
+    is_given = set(free_names(node)) <= {"input", "settings"} or isinstance(node, ast.Name)
+    found = lower(node, scope) if is_given else None
+    return bool(found and found.omitted and found.type.kind == "bool")
 
 
 @rule.register
@@ -108,4 +118,9 @@ def _numbers(left: Expr, right: Expr, node: ast.BinOp) -> Expr:
     if isinstance(node.op, ast.Div):
         return derived(build.call("divide", left.code, divisor), DECIMAL, left, right)
     type = INT if left.type.kind == right.type.kind == "int" else DECIMAL
+    if type is DECIMAL and isinstance(node.op, (ast.FloorDiv, ast.Mod)):
+        part = build.constant(int(isinstance(node.op, ast.Mod)))
+        return derived(
+            build.subscript(build.call("floored", left.code, divisor), part), type, left, right
+        )
     return derived(ast.BinOp(left.code, node.op, divisor), type, left, right)

@@ -8,11 +8,13 @@ from dataclasses import dataclass, replace
 from functools import reduce
 
 from ..diagnostics import error, nearest
+from ..runtime import functions as runtime_functions
+from ..runtime.errors import ToolError
 from . import access, build
 from .absence import Expr, Need, absent_like, derived, maybe_none, present, settled
 from .collections import items_of, iterated
-from .logic import can_match, choice, comparable, either_type, test, with_default
-from .lower import conform, lower, mismatch, operand, rule
+from .logic import can_match, choice, comparable, either_type, refuse_unordered, test, with_default
+from .lower import conform, is_expandable, lower, mismatch, operand, rule
 from .scope import Scope
 from .syntax import fault, put_at, source_of, span_of
 from .text import as_text, joined_text, printable
@@ -67,6 +69,11 @@ class Use:
             gives = replace(value.type, values=None)
         elif gives.kind == value.type.kind:
             return value
+        if isinstance(value.code, ast.Constant) and value.type.kind == "str" and not more:
+            try:
+                getattr(runtime_functions, runtime)(value.code.value, "")
+            except ToolError:
+                raise mismatch(node, value.type, str(gives), "correct it") from None
         arguments = [value.code, *(extra.code for extra in more)]
         may_fail = runtime in ("to_int", "to_decimal", "from_epoch") or value.type.kind in (
             "str",
@@ -86,10 +93,11 @@ class Use:
         item = items.type.item
         if any(inner.optional for inner in item.walk()):
             raise maybe_none(getattr(node, "elt", node), f"`{self.name}` needs a value")
-        if item.kind == "any" and "any" not in kinds:
+        if item.kind == "any" and self.name == "sum":
             type = list_of(Type(kinds[0]))
             code = build.call("checked", items.code, build.annotation(type), self.label("list"))
             return derived(code, type, items)
+        refuse_unordered(item, node)
         if item.kind not in (*kinds, "nothing"):
             wanted = "a list of numbers" if self.name == "sum" else "values that have an order"
             raise mismatch(node, items.type, wanted, "use a field of each, or give a `key=`")
@@ -99,6 +107,7 @@ class Use:
 Handler = Callable[[Use], Expr]
 FUNCTIONS: dict[str, tuple[str, Handler]] = {}
 METHODS: dict[str, tuple[str, Handler]] = {}
+_INSTEAD = {"float": "decimal", "set": "unique", "timedelta": "duration"}
 
 
 def function(*signatures: str) -> Callable[[Handler], Handler]:
@@ -122,7 +131,8 @@ def _call(node: ast.Call, scope: Scope, need: Need) -> Expr:
         return rule.dispatch(ast.expr)(node, scope, need)
     if name not in table:
         message = f"there is no {'method' if is_method else 'function'} `{name}`"
-        fix = f"write `{name}(...)`" if name in FUNCTIONS else nearest(name, table)
+        meant = _INSTEAD.get(name, name)
+        fix = f"write `{meant}(...)`" if meant in FUNCTIONS else nearest(name, table)
         raise error("unknown-function", message, span_of(node.func), fix)
     signature, handler = table[name]
     parameters = signature.partition("(")[2].rstrip(")").replace(",", " ").split()
@@ -170,7 +180,7 @@ def _sum(use: Use) -> Expr:
 
 def _ordering(use: Use) -> tuple[Expr, dict[str, ast.expr]]:
     if "key" not in use.arguments:
-        return use.full_items(*ORDERED, "any"), {}
+        return use.full_items(*ORDERED), {}
     items, key = use.items(max(use.need, Need.VALUE)), use.arguments["key"]
     if (
         not isinstance(key, ast.Lambda)
@@ -184,7 +194,8 @@ def _ordering(use: Use) -> tuple[Expr, dict[str, ast.expr]]:
     order = operand(key.body, scope, Need.EVERYTHING, *ORDERED, "any")
     if order.omitted or any(inner.optional for inner in order.type.walk()):
         raise maybe_none(key.body, "an order needs a value")
-    if any(inner.kind not in (*ORDERED, "any") for inner in order.type.walk()):
+    refuse_unordered(order.type, key.body)
+    if any(inner.kind not in ORDERED for inner in order.type.walk()):
         raise mismatch(key.body, order.type, "values that have an order", "use a field of it")
     return items, {"key": build.function(variable.id, order.code)}
 
@@ -283,7 +294,7 @@ def _end(use: Use) -> Expr:
 
 @function("unique(list)")
 def _unique(use: Use) -> Expr:
-    items = use.items()
+    items = use.items(Need.EVERYTHING if use.scope.acting else None)
     keep_whole(items.type)
     return derived(build.call("unique", _lazy(items.code)), list_of(items.type.item), items)
 
@@ -326,6 +337,8 @@ def _total(use: Use) -> Expr:
 def _join(use: Use) -> Expr:
     items = use.items(Need.EVERYTHING)
     item = items.type.item
+    if is_expandable(item):
+        raise mismatch(use.arguments["list"], items.type, "texts", "write `str(...)` for each id")
     if item.kind != "none":
         printable(Expr(items.code, item), use.arguments["list"])
     separator = [use.value("sep", "str", strict=True)] if "sep" in use.arguments else []

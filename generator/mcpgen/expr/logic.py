@@ -10,6 +10,7 @@ from . import build
 from .absence import (
     Expr,
     Need,
+    complete,
     derived,
     differs,
     fact,
@@ -20,7 +21,7 @@ from .absence import (
     settled,
 )
 from .access import as_map
-from .lower import conform, literal, lower, mismatch, rule
+from .lower import as_id, conform, is_expandable, literal, lower, mismatch, rule
 from .scope import UNSEEN, Scope
 from .syntax import fault, put_at, source_of
 from .types import BOOL, DATES, NONE, NUMBERS, ORDERED, Type, keep_whole
@@ -72,6 +73,20 @@ def _outcomes(code: ast.expr) -> tuple[frozenset[str], frozenset[str]]:
     return frozenset([f"holds {fact(code)}"]), frozenset([f"holds {fact(build.negated(code))}"])
 
 
+def _probed(node: ast.expr, scope: Scope) -> Expr:
+    """A value that is being tested for, so a key that is not there is None."""
+    return lower(node, scope.but(lenient=True) if _is_path(node) else scope)
+
+
+def _is_path(node: ast.expr) -> bool:
+    match node:
+        case ast.Attribute(owner) | ast.Subscript(
+            owner, ast.Constant() | ast.Name() | ast.Attribute()
+        ):
+            return _is_path(owner)
+    return isinstance(node, ast.Name)
+
+
 def _has_default(node: ast.BoolOp) -> bool:
     return isinstance(node.op, ast.Or) and isinstance(node.values[-1], _LITERALS)
 
@@ -110,7 +125,7 @@ def _presence(node: ast.expr, scope: Scope) -> Test | None:
     with_none = isinstance(right, ast.Constant) and right.value is None
     if not with_none or not isinstance(operator, (ast.Is, ast.IsNot, ast.Eq, ast.NotEq)):
         return None
-    value = lower(node.left, scope)
+    value = _probed(node.left, scope)
     if value.type.record:
         found = _guarded(value, value.code, is_bool=False)
     elif isinstance(value.code, (*_LITERALS, ast.Tuple, ast.ListComp)) and not value.guards:
@@ -125,7 +140,7 @@ def _truth(node: ast.expr, scope: Scope) -> Test:
         left, right = _sides(node, scope, in_test=True)
         value = _comparison(node, left, right)
         return _with_values(_guarded(value, value.code, is_bool=True), node, left, right.type)
-    value = lower(node, scope)
+    value = _probed(node, scope)
     if value.type.kind in _COUNTED:
         raise _number_as_test(node)
     if scope.acting and value.type.kind not in ("record", "shape", "file", *DATES):
@@ -182,13 +197,24 @@ def _sides(node: ast.Compare, scope: Scope, *, in_test: bool) -> tuple[Expr, Exp
     is_equality = isinstance(operator, (ast.Eq, ast.NotEq))
     is_membership = isinstance(operator, (ast.In, ast.NotIn))
     tolerant = (is_equality or is_membership) and not scope.acting
-    left, right = (lower(n, scope, Need.NOTHING if tolerant else Need.EVERYTHING) for n in nodes)
+    need = Need.NOTHING if tolerant else Need.EVERYTHING
+    left, right = (lower(side, scope, need) for side in nodes)
+    if is_expandable(left.type) and any(inner.kind == "str" for inner in right.type.walk()):
+        left = as_id(left, nodes[0], need)
+    elif is_expandable(right.type) and left.type.kind == "str":
+        right = as_id(right, nodes[1], need)
     for side, side_node in zip((left, right), nodes, strict=True):
         spread = any(guard.type.omitted for guard in side.guards)
         if (scope.in_rule and spread) or (in_test and not is_equality and side.omitted):
             constants = isinstance(nodes[1], (ast.List, ast.Tuple)) and side is left
             if not (constants and not spread):
                 raise maybe_none(side_node, "the comparison would then be neither true nor false")
+    for side, other, side_node in ((left, right, nodes[0]), (right, left, nodes[1])):
+        decides = is_equality and (in_test or scope.acting)
+        if decides and side.omitted and settled(other).type.optional:
+            raise maybe_none(side_node, "it would then match whatever else is absent")
+    if scope.acting:
+        return complete(left, source_of(nodes[0])), complete(right, source_of(nodes[1]))
     return left, right
 
 
@@ -200,11 +226,20 @@ def _comparison(node: ast.Compare, left: Expr, right: Expr) -> Expr:
         return _membership(left, operator, right, node)
     left, right = present(left, nodes[0]), present(right, nodes[1])
     kinds = [t.kind for t in (left.type, right.type) if t.kind in ORDERED and t.kind != "tuple"]
+    if not kinds:
+        refuse_unordered(left.type, nodes[0])
     allowed = (kinds[0], *ORDERED) if kinds and kinds[0] != "int" else ORDERED
     left = conform(left, nodes[0], Need.VALUE, *allowed)
     right = conform(right, nodes[1], Need.VALUE, *allowed)
     comparable(left.type, right.type, node, nodes[1])
     return derived(build.compare(left.code, operator, right.code), BOOL, left, right)
+
+
+def refuse_unordered(type: Type, node: ast.expr) -> None:
+    """As texts "9" comes after "10", and as numbers before."""
+    if any(inner.kind == "any" for inner in type.walk()):
+        fix = "say how to order it: with `decimal(...)`, `str(...)` or `datetime(...)`"
+        raise mismatch(node, type, "values of a known type", fix)
 
 
 def comparable(one: Type, other: Type, node: ast.expr, other_node: ast.expr) -> None:
@@ -330,7 +365,7 @@ def _first_of(nodes: list[ast.expr], whole: ast.BoolOp, scope: Scope, need: Need
         other = test(rest if len(nodes) > 2 else nodes[1], scope.knowing(condition.if_false))
         is_bool = condition.is_bool and other.is_bool
         return Expr(Test(build.any_of([condition.code, other.code]), is_bool=is_bool).as_bool, BOOL)
-    left = lower(node, scope)
+    left = _probed(node, scope)
     if left.type.kind == "bool" and scope.acting and not _has_default(whole):
         left = _acted_on(left, node, scope)
     left = settled(left)

@@ -12,7 +12,7 @@ from . import build
 from .absence import Expr, Need, derived, narrowed, present, required
 from .scope import Scope, Symbol
 from .syntax import fault, source_of
-from .types import KIND_WORDS, NONE, Kind, Type, list_of, map_of, untyped
+from .types import FREE_TEXT, KIND_WORDS, NONE, Kind, Type, list_of, map_of, untyped
 
 _MAX_EXPONENT = 400
 
@@ -40,6 +40,8 @@ def operand(node: ast.expr, scope: Scope, need: Need, *kinds: Kind) -> Expr:
 def conform(value: Expr, node: ast.expr, need: Need, *kinds: Kind) -> Expr:
     if not kinds or value.type.kind in kinds:
         return value
+    if "str" in kinds and is_expandable(value.type):
+        return present(as_id(value, node, need), node)
     if value.type.kind not in ("any", "nothing"):
         wanted = " or ".join(dict.fromkeys(KIND_WORDS[kind][0] for kind in kinds))
         raise mismatch(node, value.type, wanted)
@@ -48,6 +50,19 @@ def conform(value: Expr, node: ast.expr, need: Need, *kinds: Kind) -> Expr:
     label = build.constant(source_of(node))
     code = build.call("checked", value.code, build.annotation(read), label)
     return required(derived(code, read, value), need, node)
+
+
+def is_expandable(type: Type) -> bool:
+    return bool(type.record and type.record.expandable)
+
+
+def as_id(value: Expr, node: ast.expr, need: Need) -> Expr:
+    """A field that holds an object or only its id, where a text is wanted."""
+    assert value.type.record
+    value.type.record.field("id")
+    found = present(value, node)
+    text = replace(FREE_TEXT, missing=source_of(node))
+    return required(derived(build.call("id_of", found.code), text, found), need, node)
 
 
 def mismatch(node: ast.expr, found: Type, wanted: str, fix: str = "") -> UserError:
@@ -96,6 +111,9 @@ def symbol_of(node: ast.Name, scope: Scope) -> Symbol:
         quote = f"for the text itself, write '{node.id}' in quotes"
         fix = f"write `{spelt}`" if spelt else nearest(node.id, scope.symbols, quote)
         raise fault("unknown-name", f"`{node.id}` is not a name here", node, fix)
+    if symbol.clashes:
+        message = f"`{node.id}` could be part of the reply, or the step or variable of that name"
+        raise fault("ambiguous", message, node, "rename the step or variable")
     if symbol.type.kind == "unknown":
         raise UserError
     if symbol.may_fail and node.id not in scope.survivors:

@@ -8,12 +8,12 @@ from collections.abc import Iterable
 
 # What generated code may import from the runtime, by module.
 RUNTIME = {
-    "absence": "at checked either fields_of from_hook given given_only has_value holds lookup need need_each need_within"
-    " nonempty or_else peek size_of unless_empty",
+    "absence": "at checked either fields_of from_hook given given_only has_value holds id_of lookup need need_each need_within"
+    " nonempty not_blank or_else peek size_of unless_empty",
     "clock": "iso",
     "context": "Context",
     "errors": "AlreadyDone Refused",
-    "functions": "clip count days_since divide duration first flatten from_epoch join last local"
+    "functions": "clip count days_since divide duration first flatten floored from_epoch join last local"
     " nonzero one pick power quote rounded text_of to_date to_datetime to_decimal to_epoch to_int"
     " unique whole_days",
     "inputs": "Schema ToolInput",

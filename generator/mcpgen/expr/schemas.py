@@ -27,6 +27,7 @@ class WrittenSchema:
     pointer = ""
     nullable = False
     write_only = False
+    variants = ()
 
     @property
     def identity(self) -> Hashable:
@@ -141,5 +142,12 @@ class Types:
             full = schema.name or hint
             short = full.rpartition(".")[2] if full.rpartition(".")[2][:1].isupper() else full
             name = self.names.fresh(pascal(short) or "Object", pascal(f"{self.module} {short}"))
-            self.records[schema.identity] = RecordType(name, self.module, schema, self, self.of_api)
+            self.records[schema.identity] = RecordType(
+                name,
+                self.module,
+                schema,
+                self,
+                self.of_api,
+                expandable=any(v.kind == "string" and not v.enum for v in schema.variants),
+            )
         return self.records[schema.identity]

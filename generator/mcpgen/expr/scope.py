@@ -29,6 +29,8 @@ class Symbol:
     implies: frozenset[str] = frozenset()
     # An optional step, or one that depends on one.
     may_fail: bool = False
+    # A name of the reply that would hide a step or a variable.
+    clashes: bool = False
     # Only its fields are values.
     namespace: bool = False
     # A write: `code` is its handle, and its value is known only once it has been sent.
@@ -56,11 +58,11 @@ class Scope:
     facts: Mapping[str, bool] = field(default_factory=dict)
     # The optional steps that are known to have worked.
     survivors: frozenset[str] = frozenset()
-    # The value decides a rule or a write, so a test on an absent field must not pass for a no.
+    # The value decides a rule or a request, so a test on an absent field must not pass for a no.
     acting: bool = False
     writing: bool = False
     in_rule: bool = False
-    # A missing key is None: for expressions on the replies of a whole API.
+    # A missing key is None: under a guard, and on the replies of a whole API.
     lenient: bool = False
     # What to call the class of an object built here.
     hint: str = "Value"
@@ -70,6 +72,10 @@ class Scope:
 
     def with_symbols(self, symbols: Mapping[str, Symbol]) -> Scope:
         return self.but(symbols={**self.symbols, **symbols})
+
+    def with_reply(self, symbols: Mapping[str, Symbol]) -> Scope:
+        marked = {name: replace(s, clashes=name in self.symbols) for name, s in symbols.items()}
+        return self.with_symbols(marked)
 
     def knowing(self, facts: Iterable[str], *, visible: bool = True) -> Scope:
         new = {

@@ -7,9 +7,10 @@ import re
 from datetime import date
 from decimal import Decimal
 
+from ..diagnostics import UserError
 from . import build
 from .absence import Expr, Need, derived, maybe_none
-from .lower import conform, literal, mismatch, operand, rule
+from .lower import as_id, conform, is_expandable, literal, mismatch, operand, rule
 from .scope import Scope
 from .syntax import Hole, Template, fault, source_of
 from .types import DATES, NUMBERS, PRINTABLE, Type
@@ -25,6 +26,8 @@ def joined_text(parts: list[Type]) -> Type:
 
 
 def printable(value: Expr, node: ast.expr) -> Expr:
+    if is_expandable(value.type):
+        return as_id(value, node, Need.VALUE)
     if value.type.kind not in (*PRINTABLE, "any", "nothing"):
         fix = "use `join(...)`" if value.type.kind == "list" else "print one of its fields"
         raise mismatch(node, value.type, "something that can be printed", fix)
@@ -63,11 +66,19 @@ def _hole(hole: Hole, value: Expr) -> ast.FormattedValue:
 def _template(node: Template, scope: Scope, need: Need) -> Expr:
     if not node.holes:
         return literal("".join(map(str, node.parts)))
+    fillings, faults = {}, []
+    for hole in (part for part in node.parts if isinstance(part, Hole)):
+        try:
+            fillings[hole] = _filling(hole, scope)
+        except UserError as found:
+            faults.append(found)
+    if faults:
+        raise UserError(*(diagnostic for found in faults for diagnostic in found.diagnostics))
     pieces: list[ast.expr] = []
     holes: list[tuple[Hole, Expr]] = []
     types = []
     for part in node.parts:
-        value = literal(part) if isinstance(part, str) else _filling(part, scope)
+        value = literal(part) if isinstance(part, str) else fillings[part]
         types.append(value.type)
         pieces.append(value.code if isinstance(part, str) else _hole(part, value))
         holes += [] if isinstance(part, str) else [(part, value)]

@@ -157,6 +157,8 @@ class SchemaView(Protocol):
     @property
     def items(self) -> SchemaView: ...
     @property
+    def variants(self) -> tuple[SchemaView, ...]: ...
+    @property
     def additional(self) -> SchemaView | None: ...
 
 
@@ -186,6 +188,8 @@ class RecordType:
     # An API's records are written as `shop.Order`; the others are imported by name.
     of_api: bool
     origin: str = ""
+    # The API sends either the object or only its id.
+    expandable: bool = False
     whole: bool = False
     fields: dict[str, RecordField] = field(default_factory=dict)
     attributes: Names = field(default_factory=Names.for_attributes)

@@ -21,6 +21,8 @@ from .types import STR, UNKNOWN
 
 FAULTY = Expr(build.constant(None), UNKNOWN)
 _REFERENCE = re.compile(r"([A-Za-z_]\w*)(?:\.[A-Za-z_]\w*|\[[^\]]+\])*")
+_LIKE_CODE = re.compile(r"^\s+=|[A-Za-z_][.(][A-Za-z_]")
+_DOUBLED = re.compile(r"\{\{ *([A-Za-z_]\w*)[\w.]* *\}\}")
 
 
 def tree_of(node: nodes.Node, scope: Scope, enum: Collection[object] = ()) -> ast.expr | None:
@@ -28,15 +30,30 @@ def tree_of(node: nodes.Node, scope: Scope, enum: Collection[object] = ()) -> as
     if not isinstance(node, nodes.Scalar) or not isinstance(node.value, nodes.Word):
         return None
     word = node.value
-    reference = _REFERENCE.fullmatch(word)
-    if reference and reference[1] in scope.symbols and word not in enum:
+    if word not in enum and not is_expression(word) and _reads_as_code(word, scope):
         raise error(
             "missing-equals",
             f"`{word}` is text here, but it reads as a reference",
             word.span,
-            f"write `= {word}` for its value, or `= {str(word)!r}` for the text",
+            f"write `= {word.strip('= ')}` for its value, or `= {str(word)!r}` for the text",
         )
+    if (
+        (doubled := _DOUBLED.search(word))
+        and doubled[1] in scope.symbols
+        and not is_expression(word)
+    ):
+        fix = "use single braces for a hole"
+        raise error("missing-equals", "double braces are text", word.part(*doubled.span()), fix)
     return parse(word)
+
+
+def _reads_as_code(word: nodes.Word, scope: Scope) -> bool:
+    if reference := _REFERENCE.fullmatch(word):
+        return reference[1] in scope.symbols
+    if "{" in word or not _LIKE_CODE.search(word):
+        return False
+    names = names_in(nodes.Scalar(nodes.Word("=" + word.strip("= "), word.span), word.span))
+    return bool(names) and names <= scope.symbols.keys()
 
 
 def value(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import getpass
 import hashlib
+import logging
 import os
 import re
 from collections.abc import AsyncIterator, Mapping, Sequence
@@ -138,7 +139,12 @@ class Server:
         """What is wrong with the roles of a caller who does not sign in."""
         known = ", ".join(self.roles) or "none"
         if self.roles and not roles:
-            return [f"Choose a role with --role or {self.variable(ROLE)}. The roles are: {known}."]
+            advice = f"Choose a role with --role or {self.variable(ROLE)}. The roles are: {known}."
+            if all(tool.roles for tool in self.tools.values()):
+                return [advice]
+            logging.getLogger(__name__).warning(
+                "Only the tools that need no role are served. %s", advice
+            )
         return [
             f"There is no role {r}. The roles are: {known}." for r in roles if r not in self.roles
         ]

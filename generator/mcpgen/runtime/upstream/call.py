@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable, Generator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
@@ -147,7 +148,12 @@ class Call(msgspec.Struct, Generic[T_co], frozen=True, kw_only=True):
         end = min(sending.now() + self.polling.within, self.ctx.deadline - 5)
         while True:
             response = await sending.read(self, request)
-            if self.polling.until(self.settle(response)) or sending.now() >= end:
+            reply = self.settle(response)
+            # A field that is not there yet is one more thing to wait for.
+            with suppress(ToolError):
+                if self.polling.until(reply):
+                    return response
+            if sending.now() >= end:
                 return response
             await asyncio.sleep(min(self.polling.every, end - sending.now()))
 

@@ -170,6 +170,7 @@ class Walk(Generic[T]):
         self._pages = pages
         self._call = pages.call
         self._fresh = fresh
+        self._stated_total: int | None = None
         self.size = pages.max_size
         if wanted is not None:
             self.size = max(1, min(wanted, pages.max_size or _LARGEST_UNSTATED_SIZE))
@@ -190,7 +191,7 @@ class Walk(Generic[T]):
             self._refuse_repeat(reply, items)
         elif _reports_error(reply.json):
             raise self._call.error(reply, self._call.wording(reply))
-        total = self._total(reply)
+        total = self._stated_total = self._total(reply)
         rows = position.rows_before + len(items)
         at = self._next(reply, position, len(items), ended=not items or rows == total)
         return Sheet(position, items, total, None if at is None else Position(at, rows))
@@ -225,6 +226,7 @@ class Walk(Generic[T]):
         """A value can stand for the whole list, or for a page past the end, never for a part."""
         wording = self._call.wording(reply)
         past_the_end = isinstance(self._pages.style, ByPage) and reply.status == 404
+        past_the_end &= position.rows_before >= (self._stated_total or 0)
         if wording.value is None or (position.at and not past_the_end):
             raise self._call.error(reply, wording)
         return Sheet(position, [] if position.at else wording.value(reply) or [])
