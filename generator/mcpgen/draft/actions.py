@@ -233,7 +233,7 @@ class ActionDraft:
     def _add_id(self, argument: Argument) -> str:
         id = self.resources.id_of(self.route, argument.name, argument.description)
         stated = argument.schema.json_schema()
-        shape = {key: stated[key] for key in ("type", "enum") if key in stated}
+        shape: dict[str, Any] = {key: stated[key] for key in ("type", "enum") if key in stated}
         if stated.get("format") in ("uuid", "date", "date-time"):
             shape["format"] = stated["format"]
         # The type that lists return wins over that of the path, where all is text.
@@ -257,7 +257,7 @@ class ActionDraft:
 
     def _id_as(self, name: str, argument: Argument) -> str:
         """Specs often type one id as text in one operation, and as a number in the next."""
-        kinds = self.shared.fields[name].get("type"), argument.schema.kind
+        kinds = self.shared.fields[name].get("type", ""), argument.schema.kind
         convert = {("integer", "string"): "str", ("string", "integer"): "int"}.get(kinds)
         return f"{convert}(input.{name})" if convert else f"input.{name}"
 

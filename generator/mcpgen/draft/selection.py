@@ -70,14 +70,17 @@ def for_requests(ranker: Ranker, resources: Resources, asks: Mapping[str, str]) 
 def _fits(ranker: Ranker, resources: Resources, ask: str) -> dict[Route, float]:
     """The likely operations for a request, each with its share of the best one's score."""
     matches = [match for match in ranker.rank(ask, 5) if match.is_plausible]
-    fits = {ranker.routes.by_id[m.operation.id]: m.score / matches[0].score for m in matches}
-    return {
-        route: fit for route, fit in fits.items() if not _says_nothing(resources, route)
-    } or fits
+    fits: dict[Route, float] = {}
+    for match in matches:
+        route = ranker.routes.by_id[match.operation.id]
+        if _says_nothing(resources, route):
+            route = resources.parent_of(route) or route
+        fits.setdefault(route, match.score / matches[0].score)
+    return fits
 
 
 def _says_nothing(resources: Resources, route: Route) -> bool:
-    """A read that answers by its status alone would make "no" an error."""
+    """A read that answers by its status alone would make "no" an error; its parent tells more."""
     with suppress(UserError):
         return route.effect == "read" and resources.operation(route).reply.kind == "none"
     return False
