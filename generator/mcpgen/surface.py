@@ -71,7 +71,7 @@ def summarise(program: ir.Program, action: ir.Action) -> Summary:
         inputs=[(i.name, _input_type(i), i.schema.get("description", "")) for i in action.inputs],
         returns=[name for name, _ in result_fields(action)],
         rules=list(_rules(program, action)),
-        requests=[(id, program.syntax.requests[id].ask) for id in syntax.requests],
+        requests=[(id, r.ask) for id in syntax.requests if (r := program.syntax.requests.get(id))],
     )
 
 

@@ -28,12 +28,11 @@ _AT_ONCE = 4
 
 def statements(block: ir.Block, *, collects: bool = False) -> Lines:
     stages = schedule(block)
-    writer = _Writer(block, "rules" if collects or _needs_collecting(block.rules) else None)
-    ruled = [
-        at
-        for at, stage in enumerate(stages)
-        if any(isinstance(n, ir.Rule) for n in nodes_of([stage]))
-    ]
+    ruled = [at for at, stage in enumerate(stages) if set(nodes_of([stage])) & {*block.rules}]
+    # Even one rule must outrank the failures of the steps that run beside it.
+    is_concurrent = any(not isinstance(stages[at], ir.Rule) for at in ruled)
+    is_collected = collects or is_concurrent or _needs_collecting(block.rules)
+    writer = _Writer(block, "rules" if is_collected else None)
     if not writer.rules:
         return writer.stages(stages)
     first, last = ruled[0], ruled[-1] + 1
@@ -248,7 +247,7 @@ class _Writer:
             if isinstance(node, ir.Step):
                 name = node.name
                 if self._is_wanted(node):
-                    body, returns = [*body, f"return {name}"], _declared(node)
+                    body, returns = _with_return(body, name), _declared(node)
             lines += suite(f"async def load_{name}() -> {returns}", body)
             lines.append(f"{name}_task = start(load_{name}())")
             is_given = isinstance(node, ir.Step) and self._is_wanted(node, stage.nodes)
@@ -261,7 +260,12 @@ def _gathered(targets: list[str], started: list[str]) -> str:
     is_unused = set(targets) == {"_"}
     while len(started) > _AT_ONCE:
         groups = range(0, len(started), _AT_ONCE)
-        targets = [_grouped("", targets[at : at + _AT_ONCE]) for at in groups]
+        targets = [
+            "_"
+            if {*targets[at : at + _AT_ONCE]} == {"_"}
+            else _grouped("", targets[at : at + _AT_ONCE])
+            for at in groups
+        ]
         started = [_grouped("together", started[at : at + _AT_ONCE]) for at in groups]
     waiting = f"await {call('together', *started, spread=True)}"
     return waiting if is_unused else f"{', '.join(targets)} = {waiting}"
