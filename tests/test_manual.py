@@ -50,7 +50,8 @@ def test_the_examples_of_the_reference_compile_to_clean_code(project):
     shutil.copy(ROOT / "specs" / "orders.yaml", project.folder)
     header = blocks(DOCS / "tutorial.md", "yaml")[0][1].partition("fields:")[0]
     examples = blocks(DOCS / "actions.md", "yaml")
-    assert len(examples) >= 5
+    examples += blocks(ROOT / "README.md", "yaml")
+    assert len(examples) >= 6
     for _, text in examples:
         project.write("actions.yaml", (header + text).encode())
         shutil.rmtree(project.folder / "server", ignore_errors=True)
@@ -93,3 +94,18 @@ def test_each_expression_gives_what_its_table_says(project, api):
             else:
                 expected = {} if gives == "left out" else {"value": json.loads(gives.strip("`"))}
                 assert session.call(f"get_{number}") == expected, source
+
+
+def test_every_link_between_pages_leads_somewhere():
+    pages = [ROOT / "README.md", *DOCS.rglob("*.md"), *ROOT.glob("examples/*/README.md")]
+    broken = []
+    for page in pages:
+        prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.DOTALL)
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+            target = page.parent / path if path else page
+            text = target.read_text("utf-8") if anchor and target.is_file() else ""
+            headings = re.findall(r"^#+ (.*)", text.lower(), re.MULTILINE)
+            anchors = [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+            if not target.exists() or (anchor and anchor not in anchors):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert broken == []
