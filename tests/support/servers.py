@@ -70,7 +70,7 @@ class Generated:
     @asynccontextmanager
     async def client(self, *arguments: str, era="modern", stdio=False, approve=None, **options):
         """The SDK's client. `approve`, True or False, is the person's answer to each question."""
-        from mcp import Client, StdioServerParameters
+        from mcp import Client, StdioServerParameters, stdio_client
         from mcp.types import ElicitResult
 
         async def answer(context, question):
@@ -84,7 +84,9 @@ class Generated:
         async with AsyncExitStack() as stack:
             if stdio:
                 program, *rest = [*self.command, *arguments]
-                server = StdioServerParameters(command=program, args=rest, env=self.process_env)
+                process = StdioServerParameters(command=program, args=rest, env=self.process_env)
+                # The SDK's default is the stderr of its import, which may have been a capture.
+                server = stdio_client(process, sys.stderr)
             else:
                 server = stack.enter_context(self._in_process(arguments))
             yield await stack.enter_async_context(Client(server, mode=mode, **options))
