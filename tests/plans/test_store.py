@@ -1,6 +1,8 @@
 """What the store keeps, for how long, and from whom."""
 
+import sqlite3
 import stat
+from contextlib import closing
 from pathlib import Path
 
 from support.payments import age, audit, drop, plan, refuse
@@ -83,6 +85,14 @@ def test_a_commit_that_is_not_confirmed_is_not_made_twice(session, runtime, serv
     assert session.call("apply_ship", plan_id=plan_id) == {"id": "shipments-7-1"}
     assert len(lost) == 5
     assert [line["event"] for line in audit(server)][3:] == [*["sending", "done"] * 2, "finished"]
+
+
+@sqlite_only
+def test_a_reader_does_not_wait_for_a_writer(session, server, store):
+    plan_id = plan(session, "refund")
+    with closing(sqlite3.connect(store.location)) as writer:
+        writer.execute("BEGIN IMMEDIATE")
+        assert plan_id in server.run("plans").stdout
 
 
 @sqlite_only
