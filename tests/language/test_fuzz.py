@@ -15,7 +15,7 @@ import yaml
 from mcpgen.compiler import check
 from mcpgen.diagnostics import Diagnostics, UserError
 from mcpgen.emit.modules import Modules
-from mcpgen.expr.functions import FUNCTIONS, METHODS
+from mcpgen.expr.signatures import FUNCTIONS, METHODS
 
 HERE = Path(__file__).parent
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "150"))

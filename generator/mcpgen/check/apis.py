@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .. import ir
 from ..actions import model
-from ..diagnostics import UserError, error
+from ..diagnostics import UserError, error, nearest
 from ..expr import build, values
 from ..expr.absence import settled
 from ..expr.names import Names, snake
@@ -20,6 +20,7 @@ from .auth import derived_credentials, header_name, web_address, written_credent
 from .context import Context, matching, on_reply, one_of
 from .failures import error_case
 from .paging import validate_paging
+from .slots import Targets
 
 _IN_FUNCTIONS = "ctx call given_only not_blank list dict str int bool object date datetime l"
 
@@ -145,6 +146,12 @@ def finish_api(context: Context, api: BoundApi) -> ir.Api:
             diagnostics.error(
                 "unknown-name", "an API's own keys cannot use the time", syntax.span, fix
             )
+    targets = [Targets(e.operation, e.media_type) for e in api.endpoints.values()]
+    for name in syntax.with_:
+        if targets and not diagnostics.error_count and not any(t.matches(name) for t in targets):
+            known = {slot.key or "" for target in targets for slot in target.parameters}
+            fix = nearest(name, sorted(known), "remove it")
+            diagnostics.warn("unused-with", f"no operation in use takes `{name}`", name.span, fix)
     auth: list[ir.Credential] = []
     base_url = None
     with diagnostics.recovering():

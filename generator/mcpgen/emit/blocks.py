@@ -17,9 +17,9 @@ from .code import (
     loop_items,
     per_item,
     suite,
-    target,
 )
-from .literals import argument, literal, source
+from .literals import literal, source
+from .rules import needs_collecting, own_rules, rule_lines, rules_header
 from .schedule import Node, Stage, Tasks, Together, nodes_of, schedule, waits
 
 # The most that `together` has a typed form for.
@@ -31,12 +31,12 @@ def statements(block: ir.Block, *, collects: bool = False) -> Lines:
     ruled = [at for at, stage in enumerate(stages) if set(nodes_of([stage])) & {*block.rules}]
     # Even one rule must outrank the failures of the steps that run beside it.
     is_concurrent = any(not isinstance(stages[at], ir.Rule) for at in ruled)
-    is_collected = collects or is_concurrent or _needs_collecting(block.rules)
+    is_collected = collects or is_concurrent or needs_collecting(block.rules)
     writer = _Writer(block, "rules" if is_collected else None)
     if not writer.rules:
         return writer.stages(stages)
     first, last = ruled[0], ruled[-1] + 1
-    inside = suite(_rules_header(block.rules, "rules", collects), writer.stages(stages[first:last]))
+    inside = suite(rules_header(block.rules, "rules", collects), writer.stages(stages[first:last]))
     return [*writer.stages(stages[:first]), "", *inside, "", *writer.stages(stages[last:])]
 
 
@@ -55,46 +55,11 @@ def definition(block: ir.Block) -> str:
     return "async def" if waits(block) else "def"
 
 
-def _needs_collecting(rules: Sequence[ir.Rule]) -> bool:
-    return len(rules) > 1 or any(rule.loop or rule.already_done for rule in rules)
-
-
-def _rules_header(rules: Sequence[ir.Rule], name: str, collects: bool = False) -> str:
-    stops = [rule.position for rule in rules if rule.stop]
-    options = [f"stops={stops}"] * bool(stops) + ["collect=collect"] * collects
-    return f"with {call('Rules', *options)} as {name}"
-
-
-def _rule(rule: ir.Rule, collector: str | None) -> Lines:
-    options = [f"code={literal(rule.code)}"] if rule.code else []
-    options += [f"next={argument(rule.next)}"] if rule.next else []
-    failure = call(
-        "AlreadyDone" if rule.already_done else "Refused", source(rule.message), *options
-    )
-    lines = suite(f"if {source(rule.broken)}", [f"raise {failure}"])
-    if collector:
-        lines = suite(f"with {collector}.check({rule.position})", lines)
-    return (
-        suite(f"for {target(rule.loop)} in {source(rule.loop.items)}", lines)
-        if rule.loop
-        else lines
-    )
-
-
-def _own_rules(step: ir.Step) -> Lines:
-    if not _needs_collecting(step.rules):
-        return [line for rule in step.rules for line in _rule(rule, None)]
-    name = f"{step.name.rstrip('_')}_rules"
-    return suite(
-        _rules_header(step.rules, name), [line for rule in step.rules for line in _rule(rule, name)]
-    )
-
-
 def _declared(step: ir.Step) -> str:
     return annotation(step.type) + (" | Failed" if step.optional or step.survivors else "")
 
 
-def _work(step: ir.Step) -> tuple[Lines, str]:
+def _work(step: ir.Step) -> tuple[Lines, ast.expr]:
     """The functions that a step needs, and the expression that does its work."""
     work, loop = step.work, step.loop
     if isinstance(work, ir.Block):
@@ -102,21 +67,33 @@ def _work(step: ir.Step) -> tuple[Lines, str]:
     else:
         code = work.code if isinstance(work, ir.Value) else _invocation(work)
         if loop is None:
-            return [], source(code)
+            return [], code
         if not waits(step):
-            return [], source(comprehension(code, loop))
+            return [], comprehension(code, loop)
         if isinstance(loop.target, ast.Name):
-            return [], source(
-                build.call("each", build.function(loop.target.id, code), loop_items(loop))
-            )
+            return [], build.call("each", build.function(loop.target.id, code), loop_items(loop))
         body, header = [f"return await {source(code)}"], "async def"
+    returns = annotation(step.item)
     if loop is None:
-        return suite(
-            f"{header} load_{step.name}() -> {annotation(step.item)}", body
-        ), f"load_{step.name}()"
-    name, items = f"{step.name}_for", source(loop_items(loop))
-    function = per_item(loop, f"{header} {name}", annotation(step.item), body)
-    return function, call("each" if waits(step) else "for_each", name, items)
+        name = f"load_{step.name}"
+        return suite(f"{header} {name}() -> {returns}", body), build.call(name)
+    name = f"{step.name}_for"
+    every = build.call("each" if waits(step) else "for_each", build.name(name), loop_items(loop))
+    return per_item(loop, f"{header} {name}", returns, body), every
+
+
+def _assignment(step: ir.Step, is_expression: bool, is_used: bool, is_declared: bool) -> Lines:
+    functions, code = _work(step)
+    if step.when and is_expression:
+        code = build.conditional(step.when, code, build.constant(None))
+    work = f"await {source(code)}" if waits(step) else source(code)
+    if isinstance(step.work, ir.Use) and step.item.kind == "none" and not step.loop:
+        # A flow that only checks gives nothing to assign.
+        return [work, *[f"{step.name} = None"] * is_used]
+    if not is_used:
+        return [*functions, work if waits(step) else f"_ = {work}"]
+    typed = "" if is_declared or _is_inferred(step) else f": {_declared(step)}"
+    return [*functions, f"{step.name}{typed} = {work}"]
 
 
 def _invocation(work: ir.Call | ir.Use) -> ast.expr:
@@ -161,80 +138,62 @@ class _Writer:
                 lines += self._tasks(stage)
             else:
                 lines += (
-                    _rule(stage, self.rules) if isinstance(stage, ir.Rule) else self._step(stage)
+                    rule_lines(stage, self.rules)
+                    if isinstance(stage, ir.Rule)
+                    else self._step(stage)
                 )
         return lines
 
     def _step(self, step: ir.Step) -> Lines:
-        functions, work = _work(step)
-        work = f"await {work}" if waits(step) else work
-        is_used = self._is_wanted(step) or any(step.name in rule.needs for rule in step.rules)
+        name = step.name
+        is_used = self._is_wanted(step) or any(name in rule.needs for rule in step.rules)
         may_fail = bool(step.optional or step.survivors)
-        is_branched = bool(step.when and (waits(step) or functions or step.rules))
-        if isinstance(step.work, ir.Use) and step.item.kind == "none" and not step.loop:
-            # A flow that only checks gives nothing to assign.
-            functions, work, is_branched = [work], "None", bool(step.when)
-        if step.when and not is_branched:
-            work = (
-                f"({work})"
-                if isinstance(getattr(step.work, "code", None), ast.IfExp) and not step.loop
-                else work
-            )
-            work = f"{work} if {source(build.grouped(step.when))} else None"
-        if not is_used:
-            assignment = (
-                "" if work == "None" and functions else work if waits(step) else f"_ = {work}"
-            )
-        elif may_fail or is_branched or _is_inferred(step):
-            assignment = f"{step.name} = {work}"
-        else:
-            assignment = f"{step.name}: {_declared(step)} = {work}"
-        lines = [*functions, *filter(None, [assignment]), *_own_rules(step)]
-        if step.when and is_branched:
-            lines = suite(f"if {source(step.when)}", lines)
-            lines += suite("else", [f"{step.name} = None"]) if may_fail and is_used else []
+        is_expression = isinstance(step.work, ir.Value) and not step.rules
+        when = None if is_expression else step.when
+        is_declared = is_used and bool(may_fail or when)
+        lines = [*_assignment(step, is_expression, is_used, is_declared), *own_rules(step)]
+        if when:
+            lines = suite(f"if {source(when)}", lines)
+            lines += suite("else", [f"{name} = None"]) if may_fail and is_used else []
         if step.optional:
             lines = suite(f"with optional(ctx, {literal(step.optional)})", lines)
         if step.survivors:
-            lines = suite(
-                "if " + " and ".join(f"{name} is not FAILED" for name in step.survivors), lines
-            )
-        if is_used and (may_fail or is_branched):
-            lines.insert(0, f"{step.name}: {_declared(step)} = {'FAILED' if may_fail else 'None'}")
-        return lines
+            worked = " and ".join(f"{other} is not FAILED" for other in step.survivors)
+            lines = suite(f"if {worked}", lines)
+        unset = f"{name}: {_declared(step)} = {'FAILED' if may_fail else 'None'}"
+        return [unset, *lines] if is_declared else lines
 
     def _together(self, stage: Together) -> Lines:
         lines: Lines = []
         targets, started = [], []
         for branch in stage.branches:
             nodes = list(nodes_of(branch))
-            steps = [node for node in nodes if isinstance(node, ir.Step)]
-            given = [step for step in steps if self._is_wanted(step, nodes)]
-            names = ", ".join(step.name for step in given)
-            targets.append(f"({names})" if len(given) > 1 else names or "_")
-            only = steps[0]
-            has_extras = only.when or only.rules or only.optional or only.survivors
-            if len(nodes) == 1 and not has_extras and _is_inferred(only):
-                functions, work = _work(only)
-                lines += functions
-                started.append(work)
-                continue
-            types = [_declared(step) for step in given]
-            returns = f"tuple[{', '.join(types)}]" if len(given) > 1 else "".join(types) or "None"
-            name = f"load_{(given if len(given) == 1 else [*filter(waits, steps)])[0].name}"
-            body = _with_return(self.stages(branch), names) if given else self.stages(branch)
-            if given and len(nodes) == 1 and only.when and not only.optional and not only.survivors:
-                ran = _with_return(
-                    self._step(replace(only, when=None, type=only.type.present)), names
-                )
-                body = (
-                    [*suite(f"if {source(only.when)}", ran), "return None"]
-                    if not only.item.optional
-                    else body
-                )
-            lines += suite(f"async def {name}() -> {returns}", body)
-            started.append(f"{name}()")
+            given = [n for n in nodes if isinstance(n, ir.Step) and self._is_wanted(n, nodes)]
+            functions, work = self._branch(branch, given)
+            lines += functions
+            targets.append(_grouped("", [step.name for step in given] or ["_"]))
+            started.append(source(work))
         return [*lines, _gathered(targets, started)]
+
+    def _branch(self, branch: list[Stage], given: list[ir.Step]) -> tuple[Lines, ast.expr]:
+        """What to await for the steps in `given`: the work of a lone step, or else a function."""
+        reads = [node for node in nodes_of(branch) if isinstance(node, ir.Step) and waits(node)]
+        lone = (
+            reads[0]
+            if branch == reads[:1] and not (reads[0].optional or reads[0].survivors)
+            else None
+        )
+        if lone and not (lone.when or lone.rules) and _is_inferred(lone):
+            return _work(lone)
+        names, types = ", ".join(step.name for step in given), [_declared(step) for step in given]
+        if lone and lone.when and given and not lone.item.optional:
+            ran = self._step(replace(lone, when=None, type=lone.type.present))
+            body = [*suite(f"if {source(lone.when)}", _with_return(ran, names)), "return None"]
+        else:
+            body = _with_return(self.stages(branch), names) if given else self.stages(branch)
+        returns = f"tuple[{', '.join(types)}]" if len(given) > 1 else "".join(types) or "None"
+        name = f"load_{(given if len(given) == 1 else reads)[0].name}"
+        return suite(f"async def {name}() -> {returns}", body), build.call(name)
 
     def _tasks(self, stage: Tasks) -> Lines:
         lines: Lines = []
@@ -259,14 +218,9 @@ class _Writer:
 def _gathered(targets: list[str], started: list[str]) -> str:
     is_unused = set(targets) == {"_"}
     while len(started) > _AT_ONCE:
-        groups = range(0, len(started), _AT_ONCE)
-        targets = [
-            "_"
-            if {*targets[at : at + _AT_ONCE]} == {"_"}
-            else _grouped("", targets[at : at + _AT_ONCE])
-            for at in groups
-        ]
-        started = [_grouped("together", started[at : at + _AT_ONCE]) for at in groups]
+        groups = [slice(at, at + _AT_ONCE) for at in range(0, len(started), _AT_ONCE)]
+        targets = ["_" if {*targets[g]} == {"_"} else _grouped("", targets[g]) for g in groups]
+        started = [_grouped("together", started[group]) for group in groups]
     waiting = f"await {call('together', *started, spread=True)}"
     return waiting if is_unused else f"{', '.join(targets)} = {waiting}"
 

@@ -67,11 +67,6 @@ def conditional(test: ast.expr, then: ast.expr, otherwise: ast.expr) -> ast.IfEx
     return ast.IfExp(test, then, otherwise)
 
 
-def grouped(test: ast.expr) -> ast.expr:
-    """A test that can stand between `if` and `else`."""
-    return call("bool", test) if isinstance(test, ast.IfExp) else test
-
-
 def is_present(value: ast.expr) -> ast.Compare:
     return compare(value, ast.IsNot(), constant(None))
 
