@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from itertools import takewhile
 
 from .. import ir
 
@@ -77,8 +78,12 @@ class _Scheduler:
     def _next(self, left: list[Node]) -> Stage:
         ready = [node for node in left if self.before[node].isdisjoint(left)]
         rules = sorted((n for n in left if isinstance(n, ir.Rule)), key=lambda rule: rule.position)
-        # For the same reason, a value waits its turn unless the first rule needs it.
-        values = [n for n in ready if not waits(n) and (not rules or n in self.before[rules[0]])]
+        # For the same reason a value waits its turn, unless the first rule needs it, or a rule
+        # that needs no more reads and that no ownership check could hide.
+        open_rules = takewhile(lambda rule: not rule.stop, rules)
+        due = [r for r in open_rules if not any(map(waits, self.before[r].intersection(left)))]
+        values = [n for r in (*rules[:1], *due) for n in ready if n in self.before[r]]
+        values = [node for node in (values if rules else ready) if not waits(node)]
         if instant := [*(rule for rule in rules if rule in ready), *values]:
             return instant[0]
         reads = [node for node in left if waits(node)]
