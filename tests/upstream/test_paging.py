@@ -317,3 +317,51 @@ def test_a_changed_cursor_is_refused_before_any_request(session, upstream, start
     if changed != cursor:
         error = session.fail("list_page", cursor=changed)
         assert (error["code"], len(upstream.requests)) == ("BAD_CURSOR", sent), json.dumps(error)
+
+
+def changing(shelf, change):
+    """Answers as the shelf does, and then changes it."""
+
+    def answer(request):
+        reply = shelf(request)
+        shelf.items = change(shelf.items)
+        return reply
+
+    return answer
+
+
+@pytest.mark.parametrize("tool", ["all_page", "all_offset", "all_url", "open_page"])
+@pytest.mark.parametrize(
+    ("change", "counts"),
+    [(lambda before: items(90) + before, False), (lambda before: before[1:], True)],
+    ids=["one added", "one gone"],
+)
+def test_a_list_that_shifts_during_a_call_is_not_answered(session, upstream, tool, change, counts):
+    shelf = Shelf(items(*range(10)), cap=3, counts=counts)
+    upstream.on("*", changing(shelf, change), shelf)
+    error = session.fail(tool)
+    assert (error["code"], error["isRetryable"]) == ("UPSTREAM_UNAVAILABLE", True)
+    assert "changed while it was being read" in error["message"]
+
+
+def test_rows_added_at_the_end_and_equal_rows_are_no_shift(session, upstream):
+    shelf = Shelf(items(1, 2, 3, 3, 4), cap=3, counts=True)
+    upstream.on("*", changing(shelf, lambda before: before + items(5)), shelf)
+    assert session.call("all_offset")["ids"] == [1, 2, 3, 3, 4, 5]
+
+
+@pytest.mark.parametrize("style", PAGING)
+def test_a_cursor_between_two_pages_notices_a_shift(session, upstream, style):
+    shelf = Shelf([item | {"open": not 4 <= item["id"] < 14} for item in items(*range(20))])
+    upstream.on("*", shelf)
+    cursor = session.call(f"open_{style}")["next_cursor"]
+    del shelf.items[:3]
+    assert walk(session, f"open_{style}", cursor) == [14, 15, 16, 17, 18, 19]
+
+
+def test_a_row_that_moves_down_takes_no_others_with_it(session, upstream):
+    upstream.on("*", shelf := Shelf(items(*range(20))))
+    cursor = session.call("list_page")["next_cursor"]
+    shelf.items = items(0, 1, 2, 3, 5, 6, 7, 4, *range(8, 20))
+    page = session.call("list_page", cursor=cursor)
+    assert (ids(page), "changed" in page["warnings"][0]) == ([5, 6, 7, 4], True)

@@ -150,7 +150,9 @@ class Call(msgspec.Struct, Generic[T_co], frozen=True, kw_only=True):
         accept = self.accept or ("*/*" if self.declared in (File, object) else "application/json")
         return build(self.method, self.server, self.template, accept, arguments or self.arguments)
 
-    async def fetch(self, request: Request, *, fresh: bool = False, again: bool = False) -> Response:
+    async def fetch(
+        self, request: Request, *, fresh: bool = False, again: bool = False
+    ) -> Response:
         """A read that is made `again` is remembered apart from the first, for replays."""
         fetch = partial(self._polled if self.polling else partial(sending.read, self), request)
         if fresh:

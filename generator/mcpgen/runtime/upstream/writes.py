@@ -146,6 +146,8 @@ async def _see_other(call: Call[Any], request: Request, response: Response) -> R
 def _judge(call: Call[T], response: Response) -> Outcome[T]:
     reply: Reply[T] = Reply(response, call.kind)
     if not call.failed(reply):
+        if call.holds_only_error(reply):
+            return Outcome("unknown", reply, call.error(reply, call.wording(reply)))
         return Outcome("done", reply)
     wording, status = call.wording(reply), response.status
     kind: Kind = "refused"
