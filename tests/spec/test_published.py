@@ -12,8 +12,10 @@ import re
 import subprocess
 import sys
 from datetime import UTC, datetime
+from pathlib import Path
 from urllib.parse import parse_qsl, unquote
 
+import pytest
 import yaml
 from jsonschema_path import SchemaPath
 from openapi_core import V30RequestValidator, V31RequestValidator
@@ -173,3 +175,28 @@ def test_a_sample_of_each_document(tmp_path, subtests):
                 faults = [f for o, r in requests for f in faults_in(r, o, document)]
                 assert not faults, "\n".join(faults)
     assert type_faults(servers, tmp_path / "typed") == ""
+
+
+@pytest.mark.parametrize("name", ["docker", "twilio"])
+def test_a_starter_set_passes_its_generated_tests(project, name):
+    """`benchmarks/sweep.py --starters` does this for every document."""
+    project.run("init", SHARED / "specs" / DOCUMENTS[name]["entry file"]).ok()
+    command = [sys.executable, "-m", "pytest", "-q"]
+    run = subprocess.run(command, cwd=project.generate().folder, capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout
+
+
+def test_ten_stripe_actions_need_little_memory_and_leave_the_spec_behind(project):
+    things = ("Charges", "Customers", "Invoices", "Payouts", "Refunds")
+    operations = [f"--op={verb}{thing}" for thing in things for verb in ("Get", "Post")]
+    project.run("init", SHARED / "specs" / DOCUMENTS["stripe-2023"]["entry file"], *operations).ok()
+    # VmHWM, since a child's ru_maxrss starts from its parent's.
+    peak = "print(Path('/proc/self/status').read_text().split('VmHWM:')[1].split()[0])"
+    script = f"from pathlib import Path\nfrom mcpgen.cli import main\ntry: main(['generate'])\nfinally: {peak}"
+    needs(Path("/proc/self/status"))
+    run = subprocess.run(
+        [sys.executable, "-c", script], cwd=project.folder, capture_output=True, check=True
+    )
+    assert int(run.stdout.split()[-1]) < 300_000
+    own = [p for p in (project.folder / "server" / "src").rglob("*.*") if "_runtime" not in p.parts]
+    assert sum(path.stat().st_size for path in own) < 100_000
