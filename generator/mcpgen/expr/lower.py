@@ -107,7 +107,12 @@ def _constant(node: ast.Constant, scope: Scope, need: Need) -> Expr:
 def symbol_of(node: ast.Name, scope: Scope) -> Symbol:
     symbol = scope.symbols.get(node.id)
     if symbol is None:
-        spelt = {"true": "True", "false": "False", "null": "None` or `NULL"}.get(node.id)
+        spelt = {
+            "true": "True",
+            "false": "False",
+            "null": "None` or `NULL",
+            "today": "date(now)",
+        }.get(node.id)
         quote = f"for the text itself, write '{node.id}' in quotes"
         fix = f"write `{spelt}`" if spelt else nearest(node.id, scope.symbols, quote)
         raise fault("unknown-name", f"`{node.id}` is not a name here", node, fix)

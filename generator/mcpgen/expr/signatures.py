@@ -119,6 +119,7 @@ def _call(node: ast.Call, scope: Scope, need: Need) -> Expr:
         message = f"there is no {'method' if is_method else 'function'} `{name}`"
         meant = _INSTEAD.get(name, name)
         fix = f"write `{meant}(...)`" if meant in FUNCTIONS else nearest(name, table)
+        fix = "write `now` or `date(now)`" if name in ("now", "today", "utcnow") else fix
         raise error("unknown-function", message, span_of(node.func), fix)
     signature, handler = table[name]
     parameters = signature.partition("(")[2].rstrip(")").replace(",", " ").split()
