@@ -44,6 +44,11 @@ def test_no_client_can_round_or_reject_a_value(session, api, field, sent, shown)
     assert ticket(session, api, **{field: sent})[field] == shown
 
 
+def test_nesting_that_clients_cannot_parse_is_left_out_and_said_to_be(session, api):
+    extra = ticket(session, api, extra=json.loads("[" * 300 + "]" * 300))["extra"]
+    assert json.dumps(extra) == "[" * 100 + '"(left out: nested more than 100 deep)"' + "]" * 100
+
+
 def test_a_budget_says_what_it_left_out(session, api):
     comments = [f"comment {n}" for n in range(300)]
     result = ticket(session, api, id=7, text="é" * 5000, comments=comments)

@@ -29,7 +29,7 @@ SPEC = document(
         parameter("filter", schema={"type": "object", "additionalProperties": True}),
         reply=JOB,
     ),
-    operation("pay", "POST /pay"),
+    operation("pay", "POST /pay", body=content(record(amount={"type": "number"}))),
 )
 ACTIONS = {
     "list_jobs": {
@@ -46,8 +46,9 @@ ACTIONS = {
     "pay": {
         "kind": "write",
         "description": "Pays.",
-        "subject": "the account",
-        "writes": {"paid": {"call": "pay"}},
+        "input": {"amount": {"type": "number", "default": 1}},
+        "subject": "the payment of {input.amount}",
+        "writes": {"paid": {"call": "pay", "with": {"amount": "= input.amount"}}},
         "returns": {"paid": True},
     },
 }
@@ -108,3 +109,13 @@ def test_an_objects_field_cannot_override_another_parameter(session, upstream):
     assert session.fail("find_job", filter={"tenant": "theirs"})["code"] == "INVALID_INPUT"
     session.call("find_job", filter={"name": "a"})
     assert upstream.lines == ["GET /job?tenant=mine&name=a"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [(5, 5.0), ("12345678901234567.8", "12345678901234567.80")]
+)
+def test_a_number_spelt_another_way_does_not_pay_twice(session, upstream, first, second):
+    upstream.on("*", Reply(204))
+    session.call("pay", amount=first)
+    assert session.call("pay", amount=second) == {"paid": True, "repeated": True}
+    assert [request.body for request in upstream.requests] == [f'{{"amount":{first}}}'.encode()]
