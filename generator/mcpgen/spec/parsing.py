@@ -34,6 +34,7 @@ _CAUSES = {
     r"(?m)^`$": "remove the Markdown fence",
     r",\s*[]}]$": "remove the comma before this",
 }
+_HOLDERS = frozenset((dict, list))
 _NO_KEY: Any = object()
 
 
@@ -62,7 +63,7 @@ def levels(value: Any) -> Iterator[list[Any]]:
     level = [value]
     while level:
         yield level
-        holders = (v.values() if type(v) is dict else v for v in level if type(v) in (dict, list))
+        holders = [v.values() if type(v) is dict else v for v in level if type(v) in _HOLDERS]
         level = list(chain.from_iterable(holders))
 
 
