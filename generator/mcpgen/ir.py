@@ -111,6 +111,8 @@ class Call:
     take: int | None = None
     max: int | None = None
     poll: Poll | None = None
+    # The author has said that the first reply will do.
+    one_page: bool = False
 
 
 @dataclass(frozen=True)
@@ -352,5 +354,7 @@ class Program:
     settings: tuple[Setting, ...]
     resources: tuple[Resource, ...]
     hooks: tuple[Hook, ...]
+    # The caller's claims that actions read.
+    claims: tuple[str, ...]
     # The classes that belong to no API, each to be defined in its own `module`.
     classes: tuple[ShapeType | RecordType, ...]

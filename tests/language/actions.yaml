@@ -259,6 +259,15 @@ actions:
       text: "{order.customer}: {found.word}"
       same: = order.customer == '7'
 
+  first_page:
+    kind: detail
+    description: One reply, on purpose.
+    steps:
+      orders: {call: listOrders, paging: none}
+    returns:
+      count: = len(orders)
+      tenant: = caller.claims.get('tenant')
+
   hooked:
     kind: detail
     description: A Python function.

@@ -177,6 +177,7 @@ def _reading(call: ir.Call, syntax: model.Read, scope: Scope) -> ir.Call:
         # Under `for`, `max` limits the loop.
         if not paged and not getattr(syntax, "for_", None):
             refuse_keys(syntax, ["max"], "limits a loop or a paged call, and this is neither")
+    call = replace(call, one_page=syntax.paging == "none" and call.type.kind in ("list", "any"))
     if poll:
         until = values.condition(
             poll.until, on_reply(scope.but(acting=True), call.endpoint.reply)

@@ -82,6 +82,7 @@ class Context:
     writing_flows: set[str] = field(default_factory=set)
     collected_flows: set[str] = field(default_factory=set)
     tool_names: set[str] = field(default_factory=set)
+    claims: set[str] = field(default_factory=set)
     hooks: dict[str, ir.Hook] = field(default_factory=dict)
     shapes: list[ShapeType] = field(default_factory=list)
     tables: list[Types] = field(default_factory=list)
@@ -96,7 +97,9 @@ class Context:
             "now": Symbol(build.attribute("ctx", "now"), DATETIME),
             "NULL": Symbol(build.name("NULL"), Type("null", null=True)),
         }
-        unit = Function(self.diagnostics, module, self.class_names, self.shapes, self.api_modules)
+        unit = Function(
+            self.diagnostics, module, self.class_names, self.shapes, self.api_modules, self.claims
+        )
         return Scope(unit, Names.for_module(*self.api_modules), symbols)
 
     def types(self, module: str) -> Types:

@@ -67,6 +67,7 @@ def check_program(
         settings=tuple(settings),
         resources=tuple(resources.values()),
         hooks=tuple(context.hooks.values()),
+        claims=tuple(sorted(context.claims)),
         classes=(*records, *context.shapes),
     )
 

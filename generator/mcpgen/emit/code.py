@@ -51,6 +51,8 @@ def api_call(made: ir.Call) -> ast.expr:
     arguments = {argument.name: argument.code for argument in made.arguments}
     function = build.attribute(endpoint.module, endpoint.function)
     code: ast.expr = build.call(function, build.name("ctx"), **arguments)
+    if made.one_page:
+        code = method(code, "one_page")
     if made.poll:
         every, within = number(made.poll.every), number(made.poll.within)
         code = method(code, "poll", made.poll.until, every=every, within=within)

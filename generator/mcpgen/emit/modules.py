@@ -140,7 +140,7 @@ class Modules:
         )
         options.append(f"apis=[{', '.join(f'{api.module}.API' for api in program.apis)}]")
         options.append(f"tools=[{', '.join(tools.values())}]")
-        options += keywords({"roles": dict(syntax.roles) or None})
+        options += keywords({"roles": dict(syntax.roles) or None, "claims": list(program.claims)})
         if syntax.profiles:
             profiles = (
                 f"{literal(n)}: [{', '.join(tools[a] for a in p)}]"

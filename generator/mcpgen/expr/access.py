@@ -106,7 +106,14 @@ def as_map(value: Expr, node: ast.expr) -> Expr:
     return derived(code, map_of(item), value)
 
 
+def _note_claim(table: Expr, key: Expr, scope: Scope) -> None:
+    match table.code, key.code:
+        case ast.Attribute(ast.Attribute(ast.Name("ctx"), "caller"), "claims"), ast.Constant(name):
+            scope.unit.claims.add(str(name))
+
+
 def _entry(value: Expr, key: Expr, node: ast.expr, scope: Scope) -> Expr:
+    _note_claim(value, key, scope)
     label = source_of(node)
     item = value.type.item if value.type.kind == "map" else untyped(label)
     if scope.lenient:
@@ -125,6 +132,7 @@ def get(value: Expr, key_node: ast.expr, node: ast.Call, scope: Scope) -> Expr:
         return Expr(found.code, replace(found.type, missing=None, omitted=found.type.optional))
     table = value if value.type.kind == "any" else as_map(value, node.func.value)
     index = settled(lower(key_node, scope))
+    _note_claim(table, index, scope)
     item = table.type.item if table.type.kind == "map" else untyped("")
     found = settled(derived(build.call("peek", table.code, index.code), item, table))
     return Expr(found.code, replace(found.type, missing=None, omitted=True))

@@ -46,6 +46,8 @@ class Unit:
     class_names: Names
     shapes: list[ShapeType]
     api_modules: list[str]
+    # The names of the caller's claims that any function reads.
+    claims: set[str]
     fields_read: FieldsRead = field(default_factory=dict)
 
 

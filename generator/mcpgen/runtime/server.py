@@ -52,6 +52,7 @@ class Server:
         profiles: Mapping[str, Sequence[Action]] | None = None,
         resources: Sequence[Readable] = (),
         settings: ServerSettings | None = None,
+        claims: Sequence[str] = (),
     ) -> None:
         self.name = name
         self.instructions = instructions
@@ -59,6 +60,7 @@ class Server:
         self.apis = apis
         self.roles = roles or {}
         self.resources = resources
+        self.claims = claims
         self.settings = ServerSettings() if settings is None else settings
         self.tools = _by_name(tools)
         self.profiles = {name: _by_name(actions) for name, actions in (profiles or {}).items()}
@@ -132,7 +134,9 @@ class Server:
 
     def context(self, caller: Caller) -> Context:
         deadline = asyncio.get_running_loop().time() + DEADLINE_SECONDS
-        scope = hashlib.sha256(encode_json([caller.issuer, caller.id]) + self._upstream)
+        # One person acting for two tenants is two callers, if the actions can tell them apart.
+        claims = [caller.claims.get(name) for name in self.claims]
+        scope = hashlib.sha256(encode_json([caller.issuer, caller.id, *claims]) + self._upstream)
         return Context(caller, clock.now(), deadline, scope=scope.hexdigest())
 
     def local_problems(self, roles: Sequence[str]) -> list[str]:

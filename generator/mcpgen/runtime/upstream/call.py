@@ -63,6 +63,7 @@ class Call(msgspec.Struct, Generic[T_co], frozen=True, kw_only=True):
     seconds: float
     wordings: tuple[Wording, ...] = ()
     polling: _Poll | None = None
+    may_be_partial: bool = False
 
     def explain(
         self,
@@ -88,6 +89,9 @@ class Call(msgspec.Struct, Generic[T_co], frozen=True, kw_only=True):
 
     def timeout(self, seconds: float) -> Self:
         return replace(self, seconds=seconds)
+
+    def one_page(self) -> Self:
+        return replace(self, may_be_partial=True)
 
     def poll(
         self, until: Callable[[Reply[T_co]], object], *, every: float = 1.0, within: float = 10.0
@@ -125,6 +129,9 @@ class Call(msgspec.Struct, Generic[T_co], frozen=True, kw_only=True):
         if reply.status == 202 and not self.polling and response.content.strip() in (b"", b"{}"):
             message = f"The {self.api.name} API is still working out its answer."
             raise Fault("UPSTREAM_UNAVAILABLE", message, sent=True)
+        has_more = reply.status == 206 or ("link" in response.headers and "next" in reply.links)
+        if has_more and not self.may_be_partial and isinstance(reply.body, list):
+            raise unreadable("only the first part of a list, which this tool cannot page through")
         return reply
 
     def holds_only_error(self, reply: Reply[Any]) -> bool:
