@@ -1,4 +1,4 @@
-# The Gitea example's 16 requests, model-written and model-labelled. The ranking was adjusted once
+# The Gitea example's 16 requests, model-written and model-labelled. The ranking was adjusted
 # after seeing its draft for them, so they are not a held-out set.
 spec: gitea/swagger.v1.json
 requests:

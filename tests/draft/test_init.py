@@ -72,7 +72,7 @@ def test_a_drafted_write_is_a_plan_that_goes_stale(desk):
     api.on("PATCH /tickets/41", TICKET | {"status": "closed"})
     stale = session.call("plan_update_ticket", ticket_number=41, title="Copier")
     plan = session.call("plan_update_ticket", ticket_number=41, status="closed")
-    assert (plan["summary"], api.writes) == ("Edit a ticket: {any} field #1 (41).", [])
+    assert (plan["summary"], api.writes) == ("Edit a ticket: {any} field #1 (41, Printer).", [])
     assert session.call("apply_update_ticket", plan_id=plan["plan_id"])["status"] == "closed"
     api.on("GET /tickets/41", TICKET | {"status": "closed"})
     assert session.fail("apply_update_ticket", plan_id=stale["plan_id"])["code"] == "PLAN_STALE"
@@ -103,6 +103,13 @@ def test_every_form_of_requests_gives_the_same_actions(tmp_path, name, text):
     saved.run("init", DESK, "--requests", saved.write(name, text.encode())).ok()
     assert actions_of(saved) == actions_of(clean)
     saved.run("check").ok()
+
+
+@pytest.mark.parametrize("ask", ["I need a copy of our last bill", "Unsubscribe kim@example.com"])
+def test_a_weak_match_drafts_no_write_and_claims_nothing(project, ask):
+    asks = project.write("asks.txt", f"{ask}\nWhich tickets are open?")
+    assert "No match was found for 1 request" in project.run("init", DESK, "--requests", asks).out
+    assert {action["kind"] for action in actions_of(project).values()} <= {"list", "detail"}
 
 
 def test_thin_takes_and_returns_everything(project):

@@ -74,11 +74,21 @@ def command(
     )
     for line in _report(result, selection, asks):
         typer.echo(printable(line))
-    where = "" if folder == Path() else f" {shown_path(folder)}"
-    typer.echo(f"\nWrote {', '.join(written)}{where and ' in' + where}.")
+    where = "" if folder == Path() else f" in {shown_path(folder)}"
+    typer.echo(f"\nWrote {', '.join(written)}{where}.")
+    if any(_relative(path, folder).startswith("..") for path in (spec, requests) if path):
+        typer.echo("It names files outside its folder; copy them in before you move or commit it.")
+    if "://" in (loaded.base_url or ""):
+        typer.echo(
+            printable(
+                f"Calls go to {loaded.base_url}, unless {result.api.upper()}_BASE_URL is set."
+            )
+        )
     if result.variables:
         typer.echo(f"The server will need {', '.join(result.variables)}.")
-    typer.echo(f"Next: check the guesses in actions.yaml, then run `mcpgen generate{where}`.")
+    typer.echo(
+        f"Next{where and ',' + where}: read the guesses in actions.yaml, and run `mcpgen check`."
+    )
 
 
 def _read(path: Path) -> dict[Word, Request]:
@@ -133,10 +143,11 @@ def _report(result: Draft, selection: select.Selection, asks: Mapping[str, str])
         served = selection.served[route]
         count = f"  ({counted(len(served), 'request')})" if served else ""
         lines.append(f"  {name:{width}}  {kind:6}  {route.info.method} {route.info.path}{count}")
+        lines += [f"      {asks[id][:90]}" for id in served[:3]]
     for route, fault in result.skipped.items():
         lines += ["", f"Skipped {route.info.id}, for a fault in the spec: {fault}"]
     for ids, problem in (
-        (selection.unfit, "Nothing in the spec fits"),
+        (selection.unfit, "No match was found for"),
         (
             selection.crowded_out,
             f"To stay within {select.MOST_TOOLS} tools, nothing was drafted for",
@@ -145,7 +156,7 @@ def _report(result: Draft, selection: select.Selection, asks: Mapping[str, str])
         if ids:
             lines += [
                 "",
-                f"{problem} {counted(len(ids), 'request')}. Write an action, or say `left_out`:",
+                f"{problem} {counted(len(ids), 'request')}. Find each with `mcpgen ops` and paste its step from `mcpgen show`, or say `left_out`:",
             ]
             lines += [f"  {id}: {asks[id][:90]}" for id in ids[:_MOST_LISTED]]
             lines += ["  ... `mcpgen check` lists them all."] * (len(ids) > _MOST_LISTED)

@@ -129,6 +129,12 @@ class ActionDraft:
             head["description"] = f"{head['description']} Only the first page is read."
         return {key: value for key, value in head.items() if value} | body
 
+    def leave_paging_to_api(self, common: dict[str, Any]) -> None:
+        if self.paging:
+            self.call["paging"] = {key: v for key, v in self.paging.items() if key not in common}
+            if not self.call["paging"]:
+                del self.call["paging"]
+
     def _sentence(self) -> str:
         text = first_sentence(self.operation.summary) or first_sentence(self.operation.description)
         text = text if " " in text else self.name.replace("_", " ")
@@ -205,7 +211,10 @@ class ActionDraft:
         schema, name = argument.schema, snake(argument.name)
         if argument.location not in ("query", "body") or is_secret(name) or schema.deprecated:
             return False
-        if self.route.effect == "read" and is_paging_knob(name):
+        is_cursor = is_paging_knob(name) or (name == "before" and not schema.format)
+        if self.route.effect == "read" and is_cursor:
+            return False
+        if self.route.effect == "create" and name in ("id", f"{self.route.noun}_id"):
             return False
         if _KNOB.fullmatch(name) and not name.endswith(("_id", "_number")):
             return False
@@ -278,7 +287,8 @@ class ActionDraft:
         returns = self._returns(self.route, self.variable, 7, flat=True)
         rows = {"as": self.variable, "returns": returns or {self.variable: f"= {self.variable}"}}
         if self.paging or not self.rows:
-            return {"rows": self.call | rows}
+            self.call |= rows
+            return {"rows": self.call}
         return {
             "steps": {"reply": self.call},
             "rows": {"from": "= " + field_of("reply", *self.rows)} | rows,
@@ -308,7 +318,10 @@ class ActionDraft:
             "The spec does not say when this change is allowed: add those rules under `require`."
         )
         keys["subject"] = Noted(subject, reminder)
-        keys["summary"] = literal_text(self._sentence()) + (f" ({named})." if named else ".")
+        details = ", ".join(filter(None, [named, *self._particulars(keys.get("preview", {}))]))
+        keys["summary"] = literal_text(self._sentence()) + (f" ({details})." if details else ".")
+        if self.route.effect == "create" and self.operation.method == "POST":
+            keys["destructive"] = guess(False, "it only adds something.")
         if self.operation.method == "PUT":
             keys["writes"] = Noted(
                 {"result": self.call}, "A PUT may clear the fields that it is not given."
@@ -317,6 +330,22 @@ class ActionDraft:
             keys["writes"] = {"result": self.call}
         keys["returns"] = self._outcome()
         return keys
+
+    def _particulars(self, preview: dict[str, str]) -> list[str]:
+        """What tells a person this change from another: the thing's name, and what is required."""
+        labels = [preview[name][2:] for name in ("title", "subject", "name") if name in preview]
+        found = [f"{{clip(str({label} or 'unnamed'), 80)}}" for label in labels[:1]]
+        for a in arguments_of(self.operation):
+            value = self.call.get("with", {}).get(a.key, "")[2:]
+            if value and a.required and a.location == "body" and not is_secret(a.name):
+                label = " ".join(words(a.name))
+                if a.schema.kind == "array" and a.schema.items.kind == "string":
+                    found.append(f"{label} {{clip(join({value}), 80)}}")
+                elif a.schema.kind == "string" and not (a.schema.format or a.schema.enum):
+                    found.append(f"{label} {{clip({value}, 80)}}")
+                elif a.schema.kind in SCALARS and a.schema.format not in ("binary", "byte"):
+                    found.append(f"{label} {{{value}}}")
+        return found[:4]
 
     def _outcome(self) -> Any:
         if self.operation.reply.kind != "json":

@@ -46,6 +46,7 @@ class Draft:
     actions: dict[str, tuple[str, Route]]
     # Operations that the spec describes too badly to draft.
     skipped: dict[Route, UserError]
+    api: str
     variables: list[str]
 
 
@@ -87,8 +88,11 @@ def draft(
             continue
         name = _distinct(action.name, route, actions)
         note = f"{route.info.method} {route.info.path}"
-        if others := selection.alternatives.get(route):
-            note += f". Guess: it fits its requests best; next came {', '.join(others)}."
+        if ids:
+            quoted = ", ".join(f'"{first_sentence(asks[id], 80)}"' for id in ids[:3])
+            note += f". Guess: it serves {quoted}{' and more' * (len(ids) > 3)}"
+            if others := selection.alternatives.get(route):
+                note += f"; next came {', '.join(others)}."
         actions[name] = Noted(keys, note)
         drafted[name] = keys["kind"], route
         calls.append(action)
@@ -120,7 +124,7 @@ def draft(
     variables = re.findall(rf"\b{api.upper()}_\w+", repr([api_keys["auth"].value, settings]))
     if used and "://" not in (spec.base_url or ""):
         variables.insert(0, f"{api.upper()}_BASE_URL")
-    return Draft(text, drafted, skipped, variables)
+    return Draft(text, drafted, skipped, api, variables)
 
 
 def _instructions(title: str, actions: Mapping[str, tuple[str, Route]]) -> str:
@@ -174,6 +178,8 @@ def _api_keys(
     keys["auth"] = guess_auth(spec, operations, api.upper())
     if shared.settings:
         keys["with"] = {name: f"= settings.{setting}" for name, setting in shared.settings.items()}
+    if paging := _shared_paging(actions):
+        keys["paging"] = guess(paging, "from the names of the parameters.")
     if message := guess_error_message(operations):
         keys["error_message"] = message
     reads = [
@@ -189,6 +195,20 @@ def _api_keys(
         reason = "where an operation declares this header, a write may be sent again with it."
         keys["idempotency"] = guess({"field": f"header.{shared.idempotency}"}, reason)
     return keys
+
+
+def _shared_paging(actions: list[ActionDraft]) -> dict[str, Any]:
+    """Moves what every list's paging has in common up to the API, for steps still to be written."""
+    lists = [action for action in actions if action.rows is not None]
+    pagings = [action.paging for action in lists if action.paging]
+    first = pagings[0] if pagings else {}
+    common = {key: v for key, v in first.items() if all(p.get(key) == v for p in pagings)}
+    needed = first.keys() & {"page", "offset", "token", "next", "url", "size"}
+    if not needed <= common.keys() or ("url" in common and len(pagings) < len(lists)):
+        return {}
+    for action in lists:
+        action.leave_paging_to_api(common)
+    return common
 
 
 def _idempotency_header(operations: Mapping[Route, Operation]) -> str | None:

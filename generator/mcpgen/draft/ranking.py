@@ -17,10 +17,12 @@ from .routes import LISTING, Route, Routes
 from .words import singular, stem, stems, words
 
 # How much a word counts, by where in an operation it is found.
-_SUBJECT, _NAME, _ARGUMENT, _PROSE = 3.0, 2.0, 1.1, 0.7
+_SUBJECT, _NAME, _ARGUMENT, _FIELD, _PROSE = 3.0, 2.0, 1.1, 0.75, 0.7
 _SYNONYM = 0.7
 _THEME = 5.0
 _LONGEST_REQUEST = 600
+# "the Pirate Coding Workshop" is not about code.
+_PROPER_NAME = re.compile(r"(?<= [a-z]{3} )[A-Z][a-z]+( [A-Z][a-z]+){2,}")
 _IDENTIFIER = re.compile(
     r"(?<![\w.$])#?[\w-]*[0-9][\w-]*(?![\w%]|\.[0-9]| (day|hour|week|month|year|minute)s?\b)"
 )
@@ -30,7 +32,7 @@ _IDENTIFIER = re.compile(
 class Match:
     operation: OperationInfo
     score: float
-    # False when nothing but stray words of its description speaks for it.
+    # False when too little speaks for it to draft it unasked.
     is_plausible: bool
 
 
@@ -52,11 +54,18 @@ class Ranker:
         self._topics: dict[Route, list[tuple[frozenset[str], float]]] = {}
         self._priors: dict[Route, float] = {}
         self._own_verbs: set[str] = set()
+        self._path_terms = {
+            route: set(stems(" ".join(route.literals))) for route in self.routes.all
+        }
         self._verbs: dict[Route, str] = {}
         self._own_ids = {route: self.routes.own_ids(route) for route in self.routes.all}
         self._subjects = {term for route in self.routes.all for term in stems(route.plural)[-1:]}
         for route in self.routes.all:
-            self._add(route, spec.argument_words(route.info.id))
+            self._add(
+                route,
+                spec.argument_words(route.info.id),
+                spec.reply_words(route.info.id) if route.effect == "read" else [],
+            )
         count = len(self.routes.all)
         self._rarity = {
             term: log(2 + count / sum(min(1, weight / _NAME) for weight in found.values()))
@@ -68,11 +77,12 @@ class Ranker:
         for route, share in self._theme.items():
             self._priors[route] *= 1 + 0.5 * share
 
-    def _add(self, route: Route, arguments: list[str]) -> None:
+    def _add(self, route: Route, arguments: list[str], fields: list[str]) -> None:
         info = route.info
         subject = [route.plural, *route.literals[-1:]]
         for weight, texts in (
             (_PROSE, [info.description[:400]]),
+            (_FIELD, fields),
             (_ARGUMENT, [*arguments, *info.tags]),
             (_NAME, [info.id, info.summary[:200], *route.literals]),
             (_SUBJECT, subject),
@@ -114,9 +124,10 @@ class Ranker:
         return {route: share / most for route, share in theme.items() if share > most / 3}
 
     def _query(self, text: str) -> _Query:
-        text = re.sub(r"\S+@\S+", "email", text[:_LONGEST_REQUEST])
+        text, addresses = re.subn(r"\S+@\S+", "", text[:_LONGEST_REQUEST])
+        text = _PROPER_NAME.sub("this", text)
         said = words(text)
-        terms = []
+        terms: list[tuple[str, ...]] = [("", "email")] * (addresses and "email" in self._postings)
         for term in dict.fromkeys(map(stem, said)):
             is_noun = term in self._subjects and term != stem(said[0])
             is_plain_verb = term in english.PLAIN_VERBS and not is_noun
@@ -169,17 +180,37 @@ class Ranker:
                 scores[route] = scores.get(route, 0) + worth
         scores = {route: score * self._priors[route] for route, score in scores.items()}
         mentioned = {term for terms in query.terms for term in terms}
-        by_theme = query.names_one and bool(query.effects)
         best: list[Match] = []
         for route in sorted(scores, key=scores.__getitem__, reverse=True):
             if len(best) == limit and scores[route] <= best[-1].score:
                 break  # A fit is at most 1.
             score = scores[route] * self._fit(route, query, mentioned)
             if len(best) < limit or score > best[-1].score:
-                is_plausible = any(route in n for n in named) or (by_theme and route in self._theme)
+                is_plausible = self._is_plausible(route, query, any(route in n for n in named))
                 insort(best, Match(route.info, score, is_plausible), key=lambda match: -match.score)
                 del best[limit:]
         return best
+
+    def _is_plausible(self, route: Route, query: _Query, is_named: bool) -> bool:
+        """A wrong write is worse than none, so it takes more to suggest one."""
+        if query.effects and (route.effect == "read") != ("read" in query.effects):
+            return False
+        by_theme = route in self._theme
+        spoken = {terms[0] for terms in query.terms}
+        own = self._path_terms[route]
+        if not query.effects:
+            return bool(spoken & own) and route.effect != "delete"
+        if route.effect == "read":
+            return is_named or (by_theme and query.names_one)
+        if route.effect not in query.effects:
+            return False
+        if spoken & own or (by_theme and query.has_id):
+            return True
+        meant = {
+            term for terms in query.terms for term in terms if terms[0] not in ("", query.verb)
+        }
+        is_about_another = spoken & self._subjects
+        return not is_about_another and bool(meant & own or (is_named and self._own_ids[route]))
 
     def _find_evidence(self, own: str, *synonyms: str) -> tuple[dict[Route, float], set[Route]]:
         """What one word says for each operation, and those that it is more than a stray word of."""
@@ -192,7 +223,7 @@ class Ranker:
         for term, share in ((own, literal), *((synonym, trust) for synonym in synonyms)):
             for route, weight in self._postings.get(term, {}).items():
                 worths[route] = max(worths.get(route, 0), weight * share * self._rarity[term])
-                if weight >= (_ARGUMENT if term == own else _SUBJECT):
+                if weight >= (_FIELD if term == own else _SUBJECT):
                     telling.add(route)
         return worths, telling
 

@@ -95,6 +95,8 @@ class Resources:
         fields = self._scalar_fields(collection)
         field = next((name for name in wanted if name in fields), None)
         kind = (field or "_".join(rest[-1:]) or "id").rpartition("_")[2]
+        # `eventId` is what the API's other fields will call it too.
+        noun = "_".join(said[:-1]) if said[1:] and rest else noun
         name = snake(f"{noun}_{kind}" if kind in _ID_WORDS else noun)
         return Id(name, *fields[field]) if field else Id(name)
 

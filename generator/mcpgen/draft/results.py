@@ -17,7 +17,7 @@ _SECRET = re.compile(
     r"secret|password|passphrase|token|credential|(^|_)(key|hash|signature|pin|ssn|cvc)($|_)"
 )
 _LONG = re.compile(
-    r"(.*_)?(body|description|content|text|message|summary|notes?|comments?|details|bio)"
+    r"(.*_)?(body|description|content|text|html|message|summary|notes?|comments?|details|bio)"
 )
 _WORTH = [
     (re.compile(pattern), worth)
@@ -29,12 +29,12 @@ _WORTH = [
         ),
         (r"status|state", 8),
         (r"amount|total|currency(_code)?|email(_address)?|price|amount_due|balance|from|to", 6.5),
-        (r"(date_)?(created|creation)(_at|_on|_time|_date|_timestamp)?|date|due_(date|on|at)", 5),
+        (r"(date_)?(created|creation)(_at|_on|_time|_date|_timestamp)?|dates?|due_(date|on|at)", 5),
         (r"(date_)?(updated|modified)(_at|_on|_time|_date)?", 4),
         (r"user|author|owner|assignees?|customer|contact|labels|tags|priority|reason", 4.5),
         (r"html_url|web_url|permalink|type|kind|version|size|phone(_number)?|active|enabled", 3),
         (r".*(url|uri|href|link|etag|node_id)s?|object|livemode|self", -9),
-        (r".*_(status|state|number|name|amount|reason|id)", 2),
+        (r".*_(status|state|number|name|amount|reason|id|code)", 2),
     )
 ]
 
@@ -103,17 +103,22 @@ def _candidates(
             or field.format in ("binary", "byte")
         ):
             continue
-        worth = worth_of(written, asked)
+        worth = worth_of(written, asked) + (written in schema.required)
         if field.kind == "string" and _LONG.fullmatch(name) and not (field.enum or field.format):
             yield _Candidate(
-                name, f"clip({value} or '', {200 if flat else 2000})", max(worth, 4 if flat else 7)
+                name,
+                f"clip({value} or '', {200 if flat else 2000})",
+                max(worth, 1.5 if flat else 7),
             )
         elif field.kind in SCALARS:
             yield _Candidate(name, value, worth + bool(field.enum and field.enum[1:]))
         elif field.variants:
             continue  # It may be a bare id, which has no fields.
         elif field.kind == "array" and field.items.kind in SCALARS:
-            yield _Candidate(name, value, worth, is_flat=False)
+            is_joined = flat and worth >= 5 and field.items.kind == "string" and not field.variants
+            yield _Candidate(
+                name, f"clip(join({value}), 200)" if is_joined else value, worth, is_joined
+            )
         elif field.kind == "array" and (label := _label(field.items)):
             yield _Candidate(
                 name, f"[{field_of('each', label)} for each in {value}]", worth, is_flat=False

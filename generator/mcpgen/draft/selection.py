@@ -40,7 +40,8 @@ def for_requests(ranker: Ranker, resources: Resources, asks: Mapping[str, str]) 
     for id, fit in fits.items():
         if fit:
             # Few tools that each serve many requests beat one tool a request.
-            route = max(fit, key=lambda r: fit[r] * min(2, support[r] / fit[r]) ** 0.6)
+            close = [route for route, share in fit.items() if share >= 0.7]
+            route = max(close, key=lambda r: fit[r] * min(2, support[r] / fit[r]) ** 0.6)
             groups.setdefault(route, []).append(id)
             selection.alternatives.setdefault(route, [r.info.id for r in fit if r is not route][:3])
         else:
@@ -69,7 +70,10 @@ def for_requests(ranker: Ranker, resources: Resources, asks: Mapping[str, str]) 
 
 def _fits(ranker: Ranker, resources: Resources, ask: str) -> dict[Route, float]:
     """The likely operations for a request, each with its share of the best one's score."""
-    matches = [match for match in ranker.rank(ask, 5) if match.is_plausible]
+    ranked = ranker.rank(ask, 5)
+    matches = [
+        match for match in ranked if match.is_plausible and match.score > ranked[0].score / 3
+    ]
     fits: dict[Route, float] = {}
     for match in matches:
         route = ranker.routes.by_id[match.operation.id]

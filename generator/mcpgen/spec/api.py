@@ -140,6 +140,17 @@ class Spec:
             words += [name, *map(str, values[:12] if isinstance(values, list) else ())]
         return words
 
+    def reply_words(self, id: str) -> list[str]:
+        """Names of the fields of a reply, or of its items, for search. Nothing is validated."""
+        operation = self._entries[id].place
+        with suppress(UserError):
+            response = operation["responses"]["200"].followed()
+            for schema in self._content(operation, response).values():
+                schema = schema.followed()
+                schema = schema["items"].followed() if schema.get("items") else schema
+                return list(schema["properties"].entries())
+        return []
+
     def _unknown(self, name: str, at: Span | None) -> UserError:
         file = self._root.document.name
         routes = [e.route for e in self._entries.values() if e.place.text("operationId") == name]

@@ -79,7 +79,7 @@ class Library:
 
 
 def _unreadable(path: Path, problem: str, at: Span | None) -> UserError:
-    fix = "give the path of a JSON or YAML file, relative to the file that names it"
+    fix = "give the path of the spec, a JSON or YAML file"
     return error("spec-unreadable", f"cannot read {path}: {problem}", at, fix)
 
 
