@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import os
 import sys
@@ -32,14 +33,14 @@ _INTERNAL_FAULT = 70
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    arguments = list(sys.argv[1:] if arguments is None else arguments)
-    # A run builds trees that live to its end, so frequent searches for garbage find none.
-    gc.set_threshold(100_000)
+    if arguments is None:
+        arguments = sys.argv[1:]
+        _tune_process(arguments)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        _application(arguments)(arguments, prog_name="mcpgen")
+        _application(arguments)(list(arguments), prog_name="mcpgen")
     except UserError as fault:
         print_diagnostics(fault.diagnostics)
         sys.exit(1)
@@ -51,7 +52,15 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(_INTERNAL_FAULT)
 
 
-def _application(arguments: list[str]) -> typer.Typer:
+def _tune_process(arguments: list[str]) -> None:
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    # A compile builds trees that live to its end: neither searching nor freeing them pays.
+    atexit.register(gc.freeze)
+    if arguments[:1] not in (["call"], ["eval"]):
+        gc.disable()
+
+
+def _application(arguments: Sequence[str]) -> typer.Typer:
     application = typer.Typer(
         add_completion=False,
         no_args_is_help=True,

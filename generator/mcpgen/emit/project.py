@@ -54,6 +54,7 @@ def project_files(program: ir.Program, runtime_modules: frozenset[str]) -> dict[
         "requirements": sorted(line for part in parts for line in _REQUIREMENTS.get(part, ())),
         "variables": variables,
         "required": required,
+        "addresses": {_api_variable(api, "BASE_URL"): _address(api) for api in program.apis},
         "hosts": _hosts(program, required),
         "summaries": [summarise(program, action) for action in program.actions],
         "coverage": coverage(program),
@@ -62,20 +63,34 @@ def project_files(program: ir.Program, runtime_modules: frozenset[str]) -> dict[
     return {name: render(f"project/{name.lstrip('.')}.j2", **context) for name in names}
 
 
+def _api_variable(api: ir.Api, suffix: str) -> str:
+    return f"{re.sub('[^A-Z0-9]+', '_', api.name.upper())}_{suffix}"
+
+
+def _address(api: ir.Api) -> str | None:
+    """The base URL that a server uses unless it is given another."""
+    return api.base_url if re.match("https?://", api.base_url or "") else None
+
+
 def _variables(program: ir.Program, parts: set[str]) -> list[Variable]:
     """Their texts are ours alone, since they are written into comments."""
     found = []
     for api in program.apis:
-        prefix = re.sub("[^A-Z0-9]+", "_", api.name.upper())
         secrets = [secret.variable for credential in api.auth for secret in credential.secrets]
         found += [Variable(name, "A credential for the API.", True, True) for name in secrets]
-        if re.match("https?://", api.base_url or ""):
-            found.append(Variable(f"{prefix}_BASE_URL", "Another address for the API."))
+        if _address(api):
+            found.append(Variable(_api_variable(api, "BASE_URL"), "Another address for the API."))
         else:
-            found.append(Variable(f"{prefix}_BASE_URL", "The API's address.", required=True))
-        found.append(Variable(f"{prefix}_CA_FILE", "A PEM file with a private CA for the API."))
+            found.append(
+                Variable(_api_variable(api, "BASE_URL"), "The API's address.", required=True)
+            )
+        found.append(
+            Variable(_api_variable(api, "CA_FILE"), "A PEM file with a private CA for the API.")
+        )
         if any(credential.kind in ("OAuth2", "Exchange") for credential in api.auth):
-            found.append(Variable(f"{prefix}_TOKEN_URL", "Another address for the token endpoint."))
+            found.append(
+                Variable(_api_variable(api, "TOKEN_URL"), "Another address for the token endpoint.")
+            )
     found += [Variable(s.variable, "A setting.", s.field.required) for s in program.settings]
     options = {
         "ROLE": program.syntax.roles and "The caller's roles on stdio, with commas between.",

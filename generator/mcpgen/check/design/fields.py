@@ -126,7 +126,7 @@ def _inputs(taken: list[_Use], returned: list[_Use]) -> Iterator[Finding]:
                 "unreturned-id",
                 action,
                 use.span,
-                f"`{action.name}` takes `{use.name}`, which no other tool returns",
+                f"`{action.name}` takes `{use.name}`, which no tool returns without being given it",
                 "return it under this name from a tool that finds things, or take a name instead",
                 "a model that cannot look an id up will guess one",
             )
