@@ -139,6 +139,9 @@ actions:
         call: createHold
         with:
           order: = input.order
+        errors:
+          - status: 409
+            value: {id: earlier}
         undo:
           call: deleteHold
           with:
@@ -154,6 +157,12 @@ actions:
           - status: 409
             say: The hold is not ready.
             retryable: true
+        if_unsure:
+          call: getTracking
+          with:
+            order: = input.order
+            hold: = holds.id
+          done: = body.state == 'shipped'
     returns:
       id: = shipments.id
 

@@ -72,6 +72,12 @@ paths:
   /orders/{order}/shipments:
     parameters: *order
     post: {operationId: createShipment, requestBody: *entry, responses: *created}
+  /orders/{order}/tracking:
+    parameters: *order
+    get:
+      operationId: getTracking
+      parameters: [{name: hold, in: query, schema: {type: string}}]
+      responses: *created
   /orders/{order}/notes:
     parameters: *order
     post: {operationId: createNote, requestBody: *entry, responses: *created}

@@ -185,3 +185,19 @@ def test_a_doubt_reaches_other_servers_on_the_same_store(session, deploy, genera
         assert other.fail("apply_refund", plan_id=plan_id)["code"] == "PLAN_NOT_FOUND"
         error = other.fail("add_note", order="7", text="x")
     assert f"payments resolve {plan_id}" in error["suggestedAction"]
+
+
+def test_what_was_already_in_place_is_not_undone(session, shop):
+    shop.will("7", "holds", refuse(409))
+    shop.will("7", "shipments", refuse(422))
+    error = session.fail("apply_ship", plan_id=plan(session, "ship"))
+    assert error["code"] == "UPSTREAM_REJECTED"
+    assert "Nothing was changed. Writes: holds: already so;" in error["message"]
+    assert shop.count("7", "releases") == 0
+
+
+def test_if_unsure_can_use_an_earlier_reply(session, shop, api):
+    shop.will("7", "shipments", after_effect(drop))
+    shop.will("7", "tracking", lambda effect: {"state": "shipped"})
+    session.call("apply_ship", plan_id=plan(session, "ship"))
+    assert api.lines[-1] == "GET /orders/7/tracking?hold=holds-7-1"

@@ -87,6 +87,8 @@ class Payments:
             order = self.orders[number]
             if thing == "order":
                 return Reply(200, dict(order))
+            if thing == "tracking":
+                return Reply(200, {"state": "not known yet"})
             if thing == "balance":
                 return Reply(200, {"amount": order["total"] - order["refunded"]})
             key = request.headers["idempotency-key"]
