@@ -54,6 +54,10 @@ CASES = {
         "type-mismatch",
         """{steps: {data: {call: getAnything}}, returns: {most: = max(data.sizes)}}""",
     ),
+    "paging that reads no page": (
+        "missing-equals",
+        "steps: {all: {call: listOrders, paging: {offset: customer_id, items: [{}]}}}",
+    ),
     "a call with no equals sign": ("missing-equals", "returns: {count: len(order.lines)}"),
     "a hole in double braces": ("missing-equals", "summary: 'Edit {{ order.id }}.'"),
     "a date that is none": ("type-mismatch", """returns: {day: "= date('2024-13-01')"}"""),

@@ -9,13 +9,13 @@ from typing import Literal
 
 from .. import ir, nodes
 from ..actions import model
-from ..diagnostics import Diagnostic, Diagnostics, UserError, error, nearest
+from ..diagnostics import UserError, error, nearest
 from ..expr import build, values
-from ..expr.absence import Need, present, settled
-from ..expr.lower import conform, mismatch
+from ..expr.absence import Need, settled
+from ..expr.lower import lower, mismatch, operand
 from ..expr.names import snake
 from ..expr.scope import Scope, Symbol
-from ..expr.syntax import parse
+from ..expr.syntax import Template
 from ..expr.types import FREE_TEXT, Type, list_of, map_of, untyped
 from ..spec import Schema
 from .context import on_reply, one_of, refuse_keys
@@ -147,22 +147,18 @@ def check_paging(
     assert style
     links = Symbol(build.attribute("page", "links"), map_of(FREE_TEXT))
     scope = on_reply(scope, reply, "page").with_symbols({"links": links})
-    found = Diagnostics()
-    scope = scope.but(unit=replace(scope.unit, diagnostics=found))
-    with found.recovering():
+    try:
         items, item = _items(paging, targets, scope, at)
         following = _scalar(paging.url or paging.next, scope.but(lenient=True), "str", "int")
         total = _scalar(paging.total, scope.but(lenient=True), "int", "str", "decimal")
-    if found.error_count:
+    except UserError as fault:
+        found = fault.diagnostics[0] if fault.diagnostics else None
+        if found is None or found.id != "unknown-field":
+            raise
         note = f"These keys page {targets.operation.id}; its step can override them under `paging`."
-        raise UserError(
-            *(
-                Diagnostic("paging-mismatch", d.message, d.span, d.fix, (*d.notes, note))
-                if d.id == "unknown-field"
-                else d
-                for d in found
-            )
-        )
+        raise error(
+            "paging-mismatch", found.message, found.span, found.fix, *found.notes, note
+        ) from None
     size = _slot(targets, paging.size)
     checked = ir.Paging(
         style=style,
@@ -192,15 +188,7 @@ def _items(
             raise error("ambiguous", message, at.span, fix)
         source = f"= body[{arrays[0]!r}]" if arrays else "= body"
         node = nodes.Scalar(nodes.Word(source, at.span), at.span)
-    found = values.value(node, scope, Need.VALUE)
-    if (
-        found is values.FAULTY
-        or not isinstance(node, nodes.Scalar)
-        or not isinstance(node.value, nodes.Word)
-    ):
-        raise UserError
-    tree = parse(node.value)
-    found = conform(present(found, tree), tree, Need.VALUE, "list")
+    found = operand(_expression(node, scope), scope, Need.VALUE, "list")
     code = build.any_of([settled(found).code, build.sequence([])]) if found.guards else found.code
     return code, untyped("item") if found.type.item.kind == "nothing" else found.type.item
 
@@ -208,12 +196,15 @@ def _items(
 def _scalar(node: nodes.Node | None, scope: Scope, *kinds: str) -> ast.expr | None:
     if node is None:
         return None
-    found = settled(values.value(node, scope))
-    if found is values.FAULTY:
-        raise UserError
-    tree = values.tree_of(node, scope)
-    if tree is None or not values.names_in(node):
-        raise error("missing-equals", "this must read the page", node.span, "write `= body.field`")
+    tree = _expression(node, scope)
+    found = settled(lower(tree, scope))
     if found.type.kind not in (*kinds, "any", "datetime"):
         raise mismatch(tree, found.type, "a text or a number")
     return build.function("page", found.code)
+
+
+def _expression(node: nodes.Node, scope: Scope) -> ast.expr:
+    tree = values.tree_of(node, scope)
+    if tree is None or (isinstance(tree, Template) and not tree.holes):
+        raise error("missing-equals", "this must read the page", node.span, "write `= body.field`")
+    return tree
