@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from dataclasses import dataclass
+from math import inf
 
 from .. import ir, nodes
 from ..actions import model
@@ -33,13 +34,23 @@ def check_loop(
     items = items_of(items_node, scope, Need.VALUE)
     inner, target = bind(target_node, items.type.item, items_node, scope)
     condition = when and values.condition(when, inner)
-    if isinstance(items.code, ast.List) and len(items.code.elts) <= (most or 0):
-        most = None if not any(isinstance(e, ast.Starred) for e in items.code.elts) else most
+    most = None if most and _longest(items.code, scope) <= most else most
     label = source_of(items_node) if build.is_chain(items_node) else scope.hint
     loop = ir.Loop(
         target, items.code, items.type.item, condition.code if condition else None, most, str(label)
     )
     return Looping(loop, items.guards, inner.knowing(condition.if_true if condition else ()))
+
+
+def _longest(items: ast.expr, scope: Scope) -> float:
+    """The most items that the code can give, where that is known without running it."""
+    match items:
+        case ast.List(members) if not any(isinstance(m, ast.Starred) for m in members):
+            return len(members)
+        case ast.Attribute(ast.Name("input"), name) if record := scope.symbols["input"].type.record:
+            key = next(field.key for field in record.fields.values() if field.attribute == name)
+            return float(getattr(record.schema.properties[key], "data", {}).get("maxItems", inf))
+    return inf
 
 
 def _statement_loop(clause: nodes.Word, scope: Scope) -> Looping:

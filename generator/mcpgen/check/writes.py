@@ -89,7 +89,8 @@ def _write(
         looping = check_loop(
             syntax.for_, syntax.when if is_per_item else None, syntax.max or DEFAULT_MAX, inner
         )
-        loop, scope = over_nothing_if_absent(looping), looping.scope.inner()
+        loop, scope = over_nothing_if_absent(looping), looping.scope
+        scope = scope.inner() if is_per_item else scope
     else:
         refuse_keys(syntax, ("max", "on_error"), "has no use without `for`")
     call = check_call(context, syntax, scope, write=True, defer=partial(_deferred, earlier))

@@ -192,7 +192,9 @@ class _Writer:
         else:
             body = _with_return(self.stages(branch), names) if given else self.stages(branch)
         returns = f"tuple[{', '.join(types)}]" if len(given) > 1 else "".join(types) or "None"
-        name = f"load_{(given if len(given) == 1 else reads)[0].name}"
+        is_nested = any(isinstance(stage, (Together, Tasks)) for stage in branch)
+        named = [reads[0], reads[-1]] if is_nested else given if len(given) == 1 else reads[:1]
+        name = "load_" + "_and_".join(step.name for step in named)
         return suite(f"async def {name}() -> {returns}", body), build.call(name)
 
     def _tasks(self, stage: Tasks) -> Lines:

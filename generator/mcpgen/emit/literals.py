@@ -88,7 +88,7 @@ class _Writer:
             r'(?<!\\)" f?"', written
         )
         is_long_choice = (
-            isinstance(prepared, (ast.IfExp, ast.BoolOp, ast.BinOp)) and len(written) > _WIDTH - 8
+            isinstance(prepared, (ast.IfExp, ast.BoolOp, ast.BinOp)) and len(written) > _WIDTH
         )
         return f"({written})" if is_split or is_long_choice else written
 

@@ -99,6 +99,11 @@ def negated(test: ast.expr) -> ast.expr:
     """The opposite test. It may not be a bool, so it belongs where only truth matters."""
     if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
         return test.operand
+    match test:
+        case ast.Compare(
+            ast.Call(ast.Name("len")) as length, [ast.Gt()], [ast.Constant(0) as zero]
+        ):
+            return compare(length, ast.Eq(), zero)
     if isinstance(test, ast.Compare):
         return compare(test.left, _OPPOSITES[type(test.ops[0])](), test.comparators[0])
     if isinstance(test, ast.BoolOp) and any(
