@@ -106,7 +106,7 @@ async def merge_readiness(
         async def load_checks() -> None:
             checks = await gitea.repo_get_combined_status_by_ref(ctx, ref=pull.head.sha)
             with rules.check(4):
-                if len(checks) <= 0:
+                if len(checks) == 0:
                     raise Refused(f"No CI check has run on pull request {number}.")
             failing = [
                 c.context for c in checks if c.status not in ("success", "skipped", "pending")
@@ -125,43 +125,49 @@ async def merge_readiness(
                         f"{clip(join(need_each(running, 'c.context')), 200)}."
                     )
 
-        async def load_reviews() -> tuple[Items[gitea.PullReview], list[gitea.PullReview]]:
-            reviews = await gitea.repo_list_pull_reviews(ctx, index=pull.number)
-            verdicts = [r for r in reviews if r.state in ("APPROVED", "REQUEST_CHANGES")]
-            standing = [
-                r
-                for r in verdicts
-                if not r.dismissed
-                and not any(v.user.id == r.user.id and v.id > r.id for v in verdicts)
+        async def load_reviews_and_base() -> Items[gitea.PullReview]:
+            async def load_reviews() -> tuple[Items[gitea.PullReview], list[gitea.PullReview]]:
+                reviews = await gitea.repo_list_pull_reviews(ctx, index=pull.number)
+                verdicts = [r for r in reviews if r.state in ("APPROVED", "REQUEST_CHANGES")]
+                standing = [
+                    r
+                    for r in verdicts
+                    if not r.dismissed
+                    and not any(v.user.id == r.user.id and v.id > r.id for v in verdicts)
+                ]
+                objectors = [r.user.login_or_none for r in standing if r.state == "REQUEST_CHANGES"]
+                with rules.check(7):
+                    if len(objectors) != 0:
+                        raise Refused(
+                            f"Changes to pull request {number} were requested by "
+                            f"{join(need_each(objectors, 'r.user.login'))}."
+                        )
+                return reviews, standing
+
+            async def load_base() -> gitea.Branch | None:
+                if pull.state == "open":
+                    return await gitea.repo_get_branch(ctx, branch=pull.base.ref)
+                return None
+
+            (reviews, standing), base = await together(
+                load_reviews(),
+                load_base(),
+            )
+            approvers = [
+                r.user.login_or_none
+                for r in standing
+                if r.state == "APPROVED" and r.official and not r.stale
             ]
-            objectors = [r.user.login_or_none for r in standing if r.state == "REQUEST_CHANGES"]
-            with rules.check(7):
-                if len(objectors) != 0:
+            with rules.check(8):
+                if base and len(approvers) < base.required_approvals:
                     raise Refused(
-                        f"Changes to pull request {number} were requested by "
-                        f"{join(need_each(objectors, 'r.user.login'))}."
+                        f"Pull request {number} has too few approvals of its latest commit ({len(approvers)})."
                     )
-            return reviews, standing
+            return reviews
 
-        async def load_base() -> gitea.Branch | None:
-            if pull.state == "open":
-                return await gitea.repo_get_branch(ctx, branch=pull.base.ref)
-            return None
-
-        _, (reviews, standing), base = await together(
+        _, reviews = await together(
             load_checks(),
-            load_reviews(),
-            load_base(),
+            load_reviews_and_base(),
         )
-        approvers = [
-            r.user.login_or_none
-            for r in standing
-            if r.state == "APPROVED" and r.official and not r.stale
-        ]
-        with rules.check(8):
-            if base and len(approvers) < base.required_approvals:
-                raise Refused(
-                    f"Pull request {number} has too few approvals of its latest commit ({len(approvers)})."
-                )
 
     return MergeReadiness(pull=pull, reviews=reviews, failed=rules.failed)

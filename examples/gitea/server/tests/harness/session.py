@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import asyncio
 import json
 import sys
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
+from queue import Queue
 from typing import Any
 
-from anyio import to_thread
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
@@ -24,19 +25,39 @@ class DidNotStart(Exception):
     """Holds what the server printed."""
 
 
-@dataclass(frozen=True)
 class Session:
-    portal: BlockingPortal
     client: Client
 
+    def __init__(self, portal: BlockingPortal, approve: Callable[[str], bool]) -> None:
+        self._portal = portal
+        self._approve = approve
+        # Plans to approve, each with a place for the answer. None says that the call has ended.
+        self._questions: Queue[tuple[str, Future[bool]] | None] = Queue()
+
     def tools(self) -> list[Tool]:
-        return self.portal.call(self.client.list_tools).tools
+        return self._portal.call(self.client.list_tools).tools
 
     def call(self, tool: str, arguments: Mapping[str, Any]) -> CallToolResult:
         """The client also checks a result against the tool's output schema."""
         plain = json.loads(as_json(arguments), parse_float=_number)
-        result: CallToolResult = self.portal.call(self.client.call_tool, tool, plain)
-        return result
+        result: Future[CallToolResult] = self._portal.start_task_soon(
+            self.client.call_tool, tool, plain
+        )
+        result.add_done_callback(lambda _: self._questions.put(None))
+        try:
+            # Asked on this thread, which is the one that Ctrl-C interrupts.
+            for plan, answer in iter(self._questions.get, None):
+                answer.set_result(self._approve(plan))
+            return result.result()
+        finally:
+            result.cancel()
+
+    async def elicit(self, context: Any, params: Any) -> ElicitResult:
+        answer: Future[bool] = Future()
+        self._questions.put((params.message, answer))
+        if await asyncio.shield(asyncio.wrap_future(answer)):
+            return ElicitResult(action="accept", content={"approve": True})
+        return ElicitResult(action="decline")
 
 
 def _number(text: str) -> float | str:
@@ -53,12 +74,6 @@ def connect(
     approve: Callable[[str], bool],
 ) -> Iterator[Session]:
     """`approve` is shown each plan that needs approval. The server's log goes to `log`."""
-
-    async def answer(context: Any, params: Any) -> ElicitResult:
-        if await to_thread.run_sync(approve, params.message, abandon_on_cancel=True):
-            return ElicitResult(action="accept", content={"approve": True})
-        return ElicitResult(action="decline")
-
     server = StdioServerParameters(
         command=sys.executable,
         # -P keeps a folder of the same name in the working directory from being run instead.
@@ -70,11 +85,12 @@ def connect(
     try:
         errors = stack.enter_context(log.open("a", encoding="utf-8"))
         portal = stack.enter_context(start_blocking_portal())
-        client = Client(stdio_client(server, errors), elicitation_callback=answer)
+        session = Session(portal, approve)
+        session.client = Client(stdio_client(server, errors), elicitation_callback=session.elicit)
         try:
-            stack.enter_context(portal.wrap_async_context_manager(client))
+            stack.enter_context(portal.wrap_async_context_manager(session.client))
         except Exception as fault:
             raise DidNotStart(log.read_text("utf-8", "replace").strip() or repr(fault)) from None
-        yield Session(portal, client)
+        yield session
     finally:
         stack.close()

@@ -24,7 +24,7 @@ from .store import STORE
 from .tools import InputT, Invocation, Tool, ToolKeys
 from .upstream import Call, Pages
 from .upstream.paging import DEFAULT_MAX
-from .values import Shape, to_json
+from .values import Shape, encode_sorted, to_json
 
 T = TypeVar("T")
 RowT = TypeVar("RowT", bound=Shape)
@@ -35,7 +35,6 @@ _ITEMS_PER_TURN = 500
 _SHIFTED = "The list changed since the last page, so a row may be missing or repeated."
 
 _bookmark: ContextVar[Bookmark | None] = ContextVar("bookmark")
-_canonical = msgspec.json.Encoder(order="sorted", decimal_format="number").encode
 _decode_place = msgspec.msgpack.Decoder(tuple[int, Bookmark]).decode
 
 
@@ -222,7 +221,7 @@ class ListTool(Tool[InputT], Generic[InputT, RowT]):
         return {"properties": properties, "required": ["items", "next_cursor", *beside["required"]]}
 
     async def call(self, ctx: Context, invocation: Invocation[InputT]) -> dict[str, Any]:
-        binding = _canonical([ctx.scope, self.name, invocation.arguments])
+        binding = encode_sorted([ctx.scope, self.name, invocation.arguments])
         cursor = invocation.extra.get("cursor")
         _bookmark.set(await _open(ctx, cursor, binding) if cursor else None)
         page = await self._run(ctx, invocation.input)

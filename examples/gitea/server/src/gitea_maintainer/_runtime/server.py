@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import getpass
 import hashlib
+import logging
 import os
 import re
 from collections.abc import AsyncIterator, Mapping, Sequence
@@ -51,6 +52,7 @@ class Server:
         profiles: Mapping[str, Sequence[Action]] | None = None,
         resources: Sequence[Readable] = (),
         settings: ServerSettings | None = None,
+        claims: Sequence[str] = (),
     ) -> None:
         self.name = name
         self.instructions = instructions
@@ -58,6 +60,7 @@ class Server:
         self.apis = apis
         self.roles = roles or {}
         self.resources = resources
+        self.claims = claims
         self.settings = ServerSettings() if settings is None else settings
         self.tools = _by_name(tools)
         self.profiles = {name: _by_name(actions) for name, actions in (profiles or {}).items()}
@@ -131,14 +134,21 @@ class Server:
 
     def context(self, caller: Caller) -> Context:
         deadline = asyncio.get_running_loop().time() + DEADLINE_SECONDS
-        scope = hashlib.sha256(encode_json([caller.issuer, caller.id]) + self._upstream)
+        # One person acting for two tenants is two callers, if the actions can tell them apart.
+        claims = [caller.claims.get(name) for name in self.claims]
+        scope = hashlib.sha256(encode_json([caller.issuer, caller.id, *claims]) + self._upstream)
         return Context(caller, clock.now(), deadline, scope=scope.hexdigest())
 
     def local_problems(self, roles: Sequence[str]) -> list[str]:
         """What is wrong with the roles of a caller who does not sign in."""
         known = ", ".join(self.roles) or "none"
         if self.roles and not roles:
-            return [f"Choose a role with --role or {self.variable(ROLE)}. The roles are: {known}."]
+            advice = f"Choose a role with --role or {self.variable(ROLE)}. The roles are: {known}."
+            if all(tool.roles for tool in self.tools.values()):
+                return [advice]
+            logging.getLogger(__name__).warning(
+                "Only the tools that need no role are served. %s", advice
+            )
         return [
             f"There is no role {r}. The roles are: {known}." for r in roles if r not in self.roles
         ]

@@ -130,7 +130,7 @@ class _Walk:
         if isinstance(value, str):
             if kind in ("number", "integer") and _NUMBER.fullmatch(value):
                 number = Decimal(value)
-                return value if _fits_float(number) else _whole(number, kind)
+                return value if _fits_float(number) else _one_spelling(number)
             if kind == "string" and not value.strip():
                 self._refuse_empty(value, schema, "minLength", place)
         elif isinstance(value, float):
@@ -162,7 +162,7 @@ class _Walk:
                 f"has more than {_FLOAT_DIGITS} digits, so it may have been rounded on the way; "
                 "send it as text, in quotes"
             )
-        return _whole(number, kind)
+        return _one_spelling(number)
 
     def _object(self, given: dict[str, Any], schema: Mapping[str, Any], place: Place) -> Any:
         properties = schema.get("properties", {})
@@ -190,8 +190,9 @@ def _fits_float(number: Decimal) -> bool:
     return len(number.as_tuple().digits) <= _FLOAT_DIGITS and number.adjusted() < _FLOAT_DIGITS
 
 
-def _whole(number: Decimal, kind: str | None) -> Decimal | int:
-    return int(number) if kind == "integer" and number == int(number) else number
+def _one_spelling(number: Decimal) -> Decimal | int:
+    """5 and 5.0 are the same input, so a write that is repeated as either is seen to be a repeat."""
+    return int(number) if number == int(number) else number.normalize()
 
 
 def _explain(error: ValidationError, root: Mapping[str, Any]) -> tuple[Place, str]:

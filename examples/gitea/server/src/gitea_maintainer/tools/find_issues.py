@@ -125,9 +125,7 @@ async def find_issues(ctx: Context, input: Input) -> Page[Row]:
             labels=label.name if label is not None else None,
             milestones=milestone.title if milestone is not None else None,
             assigned_by=assignee.login if assignee is not None else None,
-            before=(
-                None if input.quiet_days is None else ctx.now - duration(days=input.quiet_days)
-            ),
+            before=None if input.quiet_days is None else ctx.now - duration(days=input.quiet_days),
         ),
         make_row,
         keep=lambda issue: not input.untriaged or len(issue.labels) + len(issue.assignees) == 0,

@@ -62,7 +62,7 @@ async def get_pull_request(ctx: Context, input: Input) -> Result:
             )
         return Review(
             reviewer=review.user.login_or_none,
-            verdict=(review.state_or_none.lower() if review.state_or_none is not None else None),
+            verdict=review.state_or_none.lower() if review.state_or_none is not None else None,
             text=clip(review.body, 600) or None,
             remarks=(
                 (

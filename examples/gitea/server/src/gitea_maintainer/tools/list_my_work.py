@@ -29,7 +29,9 @@ class Row(Shape, kw_only=True):
 
 
 async def list_my_work(ctx: Context, input: Input) -> Page[Row]:
-    async def load_repository() -> tuple[gitea.Repository, gitea.User, Items[gitea.Issue]]:
+    async def load_repository_and_assigned() -> tuple[
+        gitea.Repository, gitea.User, Items[gitea.Issue]
+    ]:
         repository, me = await together(
             flows.find_repository(ctx),
             gitea.user_get_current(ctx),
@@ -38,7 +40,7 @@ async def list_my_work(ctx: Context, input: Input) -> Page[Row]:
         return repository, me, assigned
 
     (repository, me, assigned), asked = await together(
-        load_repository(),
+        load_repository_and_assigned(),
         gitea.issue_search_issues(ctx, review_requested=True),
     )
     to_review = [i for i in asked if i.repository.id == repository.id]
@@ -48,7 +50,7 @@ async def list_my_work(ctx: Context, input: Input) -> Page[Row]:
             number=issue.number_or_none,
             title=clip(issue.title_or_none, 120),
             kind="pull request" if issue.pull_request else None,
-            why=("review requested" if issue.id in [r.id for r in to_review] else "assigned"),
+            why="review requested" if issue.id in [r.id for r in to_review] else "assigned",
             milestone=issue.milestone.title_or_none,
         )
 

@@ -48,7 +48,7 @@ async def plan_merge_pull_requests(ctx: Context, input: Input) -> Plan[Result]:
         lambda number: flows.merge_readiness(
             ctx, repository=repository, number=number, collect=True
         ),
-        limited(input.numbers, 50, "input.numbers"),
+        input.numbers,
     )
     pulls = [c.pull for c in candidates]
 
@@ -69,7 +69,10 @@ async def plan_merge_pull_requests(ctx: Context, input: Input) -> Plan[Result]:
                 )
 
     plan = Plan[Result](
-        subjects=unique(f"branch {repository.full_name}/{p.base.ref}" for p in pulls),
+        subjects=(
+            unique(f"branch {repository.full_name}/{p.base.ref}" for p in pulls)
+            or ["merge_pull_requests"]
+        ),
         summary=(
             "Merge "
             + join((f"{p.number} ({p.title}) into {p.base.ref}" for p in pulls), ", then ")
@@ -115,9 +118,9 @@ async def plan_merge_pull_requests(ctx: Context, input: Input) -> Plan[Result]:
             return Merged(
                 number=current.number_or_none,
                 merged=current.merged_or_none,
-                commit=(
-                    current.merge_commit_sha[:10] if current.merge_commit_sha is not None else None
-                ),
+                commit=current.merge_commit_sha[:10]
+                if current.merge_commit_sha is not None
+                else None,
             )
 
         merged = await each(merged_for, limited(pulls, 50, "pulls"))
@@ -136,5 +139,5 @@ TOOL = PlanTools(
     ),
     input=Input,
     result=Result,
-    fingerprint="75328842b4dc518b",
+    fingerprint="bb93d0bfca64e060",
 )

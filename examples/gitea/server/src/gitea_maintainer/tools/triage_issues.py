@@ -8,7 +8,7 @@ from __future__ import annotations
 from typing import Annotated
 
 from .. import flows
-from .._runtime.absence import given, need
+from .._runtime.absence import need
 from .._runtime.context import Context
 from .._runtime.errors import AlreadyDone, Refused
 from .._runtime.functions import join, unique
@@ -73,7 +73,7 @@ async def plan_triage_issues(ctx: Context, input: Input) -> Plan[Result]:
         issues, labels, assignee, milestone = await together(
             each(
                 lambda number: flows.find_issue(ctx, repository=repository, number=number),
-                limited(input.numbers, 50, "input.numbers"),
+                input.numbers,
             ),
             each(
                 lambda name: flows.find_label(ctx, repository=repository, name=name),
@@ -82,11 +82,11 @@ async def plan_triage_issues(ctx: Context, input: Input) -> Plan[Result]:
             load_assignee(),
             load_milestone(),
         )
-        to_label: list[tuple[int | None, int | None]] = [
+        to_label: list[tuple[int | None, int]] = [
             (i.number_or_none, id)
             for i in issues
-            for id in unique(label.id_or_none for label in labels)
-            if need(id, "l.id") not in [label.id for label in i.labels]
+            for id in unique(label.id for label in labels)
+            if id not in [label.id for label in i.labels]
         ]
         to_assign: list[gitea.Issue] = (
             [i for i in issues if assignee.id not in [a.id for a in i.assignees]]
@@ -103,38 +103,33 @@ async def plan_triage_issues(ctx: Context, input: Input) -> Plan[Result]:
                 raise AlreadyDone("The issues are already that way.")
 
     changes: list[str] = [
-        *[
-            f"add the label {need(name, 'l.name')}"
-            for name in unique(label.name_or_none for label in labels)
-        ],
+        *[f"add the label {name}" for name in unique(label.name for label in labels)],
         *([f"assign {assignee.login}"] if assignee else []),
         *([f"set the milestone to {milestone.title}"] if milestone else []),
     ]
 
     plan = Plan[Result](
-        subjects=[f"issue {repository.full_name}/{i.number}" for i in issues],
-        summary=("On " + join(f"{i.number} ({i.title})" for i in issues) + f": {join(changes)}."),
+        subjects=(
+            [f"issue {repository.full_name}/{i.number}" for i in issues] or ["triage_issues"]
+        ),
+        summary="On " + join(f"{i.number} ({i.title})" for i in issues) + f": {join(changes)}.",
         unchanged=[[i.milestone.id_or_none if i.milestone else 0 for i in to_move]],
     )
 
-    def labelled_for(parts: tuple[int | None, int | None]) -> Write[list[gitea.Label]]:
+    def labelled_for(parts: tuple[int | None, int]) -> Write[list[gitea.Label]]:
         number, label_id = parts
         write = plan.write(
             "labelled",
-            gitea.issue_add_label(
-                ctx, index=need(number, "i.number"), labels=[need(label_id, "l.id")]
-            ),
+            gitea.issue_add_label(ctx, index=need(number, "i.number"), labels=[label_id]),
             item=join([number, label_id]),
         )
         write.expect(
-            lambda reply: need(label_id, "l.id") in [item.id for item in reply.body],
+            lambda reply: label_id in [item.id for item in reply.body],
             lambda reply: (
                 f"Gitea accepted a label for issue {need(number, 'i.number')} but did not add it."
             ),
         )
-        write.undo(
-            gitea.issue_remove_label(ctx, index=need(number, "i.number"), id=need(label_id, "l.id"))
-        )
+        write.undo(gitea.issue_remove_label(ctx, index=need(number, "i.number"), id=label_id))
         return write
 
     for_each(labelled_for, limited(to_label, 50, "to_label"))
@@ -146,12 +141,12 @@ async def plan_triage_issues(ctx: Context, input: Input) -> Plan[Result]:
                 gitea.issue_edit_issue(
                     ctx,
                     index=issue.number,
-                    assignees=[*[a.login for a in issue.assignees], given(assignee).login],
+                    assignees=[*[a.login for a in issue.assignees], assignee.login],
                 ),
                 item=str(issue.number),
             )
             write.expect(
-                lambda reply: given(assignee).id in [a.id for a in reply.body.assignees],
+                lambda reply: assignee.id in [a.id for a in reply.body.assignees],
                 lambda reply: f"Gitea accepted the change but did not assign issue {issue.number}.",
             )
             write.undo(
@@ -167,13 +162,11 @@ async def plan_triage_issues(ctx: Context, input: Input) -> Plan[Result]:
         def moved_for(issue: gitea.Issue) -> Write[gitea.Issue]:
             write = plan.write(
                 "moved",
-                gitea.issue_edit_issue(ctx, index=issue.number, milestone=given(milestone).id),
+                gitea.issue_edit_issue(ctx, index=issue.number, milestone=milestone.id),
                 item=str(issue.number),
             )
             write.expect(
-                lambda reply: (
-                    reply.body.milestone and reply.body.milestone.id == given(milestone).id
-                ),
+                lambda reply: reply.body.milestone and reply.body.milestone.id == milestone.id,
                 lambda reply: f"Gitea accepted the change but did not move issue {issue.number}.",
             )
             write.undo(
@@ -195,7 +188,7 @@ async def plan_triage_issues(ctx: Context, input: Input) -> Plan[Result]:
                 milestone=issue.milestone.title_or_none,
             )
 
-        triaged = await each(triaged_for, limited(input.numbers, 50, "input.numbers"))
+        triaged = await each(triaged_for, input.numbers)
         return Result(issues=triaged)
 
     return plan.returning(make_result)
@@ -213,5 +206,5 @@ TOOL = PlanTools(
     result=Result,
     at_least_one=[["add_labels"], ["assignee"], ["milestone"]],
     destructive=False,
-    fingerprint="7d5a7412ad525d9b",
+    fingerprint="d4d2f71a089cb0cb",
 )

@@ -140,6 +140,14 @@ def divide(dividend: Number, divisor: Number) -> Decimal:
     )
 
 
+def floored(dividend: Number, divisor: Number) -> tuple[Decimal, Decimal]:
+    """`divmod` as it is for integers. Python's decimals round the quotient towards zero instead."""
+    quotient, remainder = divmod(Decimal(dividend), divisor)
+    if remainder and (remainder < 0) != (divisor < 0):
+        return quotient - 1, remainder + divisor
+    return quotient, remainder
+
+
 def power(base: Number, exponent: int, source: str) -> Decimal:
     if abs(exponent) > 100 or (base == 0 and exponent <= 0):
         raise unusable(source, "is out of range")

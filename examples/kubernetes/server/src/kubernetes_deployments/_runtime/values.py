@@ -77,3 +77,5 @@ def base64_text(value: bytes | File) -> str:
 
 
 encode_json = msgspec.json.Encoder(decimal_format="number").encode
+# For digests, which must not depend on the order of keys.
+encode_sorted = msgspec.json.Encoder(decimal_format="number", order="sorted").encode

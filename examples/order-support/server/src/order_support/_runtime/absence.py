@@ -95,6 +95,13 @@ def checked(value: object, kind: type[T], source: str) -> T:
     return need(read_as(kind, to_json(value), f"`{source}`"), source)  # type: ignore[no-any-return]
 
 
+def id_of(expandable: Record) -> str | None:
+    """The id, whether the API sent it alone or within its object."""
+    raw = to_json(expandable)
+    found: str | None = read_as(str, raw.get("id") if isinstance(raw, dict) else raw, "an id")
+    return found
+
+
 def from_hook(value: object, kind: type[T], source: str) -> T | None:
     return None if value is None else checked(value, kind, source)
 

@@ -14,6 +14,8 @@ from .values import File, base64_text, encode_json, to_json
 MAX_FILE_BYTES = 5_000_000
 _MAX_MESSAGE = 20_000
 _SAFE_INTEGER = 2**53 - 1
+# The SDK's client drops a message that is nested 200 deep, and then waits for ever.
+_MAX_DEPTH = 100
 _IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 _ADVICE = {
@@ -23,13 +25,15 @@ _ADVICE = {
 }
 
 
-def portable(value: Any) -> Any:
+def portable(value: Any, depth: int = 0) -> Any:
     """JSON that no client rounds: a number that a float cannot hold exactly becomes text."""
     kind = type(value)
+    if depth > _MAX_DEPTH and kind in (dict, list):
+        return f"(left out: nested more than {_MAX_DEPTH} deep)"
     if kind is dict:
-        return {key: item if type(item) is str else portable(item) for key, item in value.items()}
+        return {k: v if type(v) is str else portable(v, depth + 1) for k, v in value.items()}
     if kind is list:
-        return [portable(item) for item in value]
+        return [portable(item, depth + 1) for item in value]
     if kind is int:
         return value if abs(value) <= _SAFE_INTEGER else str(value)
     if kind is Decimal:

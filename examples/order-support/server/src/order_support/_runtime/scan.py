@@ -27,7 +27,7 @@ class Bookmark(msgspec.Struct, array_like=True, frozen=True):
 
 
 class Spot(NamedTuple, Generic[T]):
-    """The next item to be read. On a page that is not read yet, it is not known."""
+    """The next item to be read. Past the end of a page, only the previous one is known."""
 
     sheet: Sheet[T]
     offset: int
@@ -60,7 +60,7 @@ class Scan(Generic[T]):
 
     @property
     def spot(self) -> Spot[T]:
-        if self.waiting or self._sheet.following is None:
+        if self._sheet.items or self._sheet.following is None:
             return Spot(self._sheet, self._index, self._last)
         return Spot(Sheet(self._sheet.following, ()), 0, ())
 
@@ -97,7 +97,9 @@ class Scan(Generic[T]):
         (at, rows), index = spot.sheet.position, spot.offset
         item = _mark(spot.sheet.items[index : index + 1])
         if isinstance(self._source, Pages) and isinstance(self._source.style, ByOffset):
-            at, rows, index = rows + index, rows + index, 0
+            # The next request starts at the row by which the place is recognised.
+            back = 1 if index and not item else 0
+            at, rows, index = rows + index - back, rows + index - back, back
         return Bookmark(at, rows, index, self._page_size, item, _mark(spot.previous))
 
     @property
@@ -112,7 +114,8 @@ class Scan(Generic[T]):
             raise bad_cursor("This tool has changed since it gave the cursor.")
         sheet = await self._read(Position(mark.at, mark.rows_before), self._walk)
         self._go(sheet, mark.index)
-        if mark.item and mark.item != _mark(sheet.items[mark.index : mark.index + 1]):
+        known, index = (mark.item, mark.index) if mark.item else (mark.previous, mark.index - 1)
+        if known and known != _mark(sheet.items[index : index + 1]):
             await self._search(mark)
 
     async def _search(self, mark: Bookmark) -> None:
@@ -122,10 +125,14 @@ class Scan(Generic[T]):
         item, previous = (
             marks.index(m) if marks.count(m) == 1 else None for m in (mark.item, mark.previous)
         )
-        if item is not None and (previous is None or previous < item):
-            sheet, index = spots[item]
-        elif item is None and previous is not None:
+        if previous is not None and (item is None or previous < item):
             sheet, index = spots[previous][0], spots[previous][1] + 1
+            # Rows between the two are new, or else one of the two has moved past them.
+            self.lost = item not in (None, previous + 1)
+        elif previous is None and item is not None:
+            sheet, index = spots[item]
+            # With the previous row out of reach, this one may have moved by itself.
+            self.lost = mark.index == 0 and not (self._walk and self._walk.before(self._sheet))
         else:
             self.lost = True
             return

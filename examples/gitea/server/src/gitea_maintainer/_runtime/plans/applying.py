@@ -12,6 +12,7 @@ from typing import Any
 from .. import clock
 from ..context import Context
 from ..errors import AlreadyDone, ToolError
+from ..results import portable
 from ..store import Database, StoreError, current_store
 from ..upstream.memory import export_reads, import_reads
 from ..values import File, base64_text, to_json
@@ -182,7 +183,7 @@ class Apply:
             return {run.plan.id: len(files) - 1}
 
         try:
-            result = to_json(await declared.result(), set_aside)
+            result = portable(to_json(await declared.result(), set_aside))
         except Exception as error:
             result = without_result(as_tool_error(error).message)
         if ctx.warnings:

@@ -15,8 +15,8 @@ import msgspec
 from ..errors import ToolError
 from ..server import DEADLINE_SECONDS
 from ..store import Database, StoreError, current_store
-from ..upstream import Call, Reply
-from ..upstream.writes import Request, prepare, send
+from ..upstream import Call, Pages, Reply
+from ..upstream.writes import Request, computed, prepare, send
 from . import state
 from .declared import Write
 from .faults import as_tool_error
@@ -50,7 +50,7 @@ class Run:
         """Go on from wherever the journal ends, until there is nothing more that is safe to do."""
         for number, write in enumerate(writes, 1):
             outcome = await self._step(str(number), write.call, write)
-            if outcome == "done":
+            if outcome in ("done", "already so"):
                 reply = self.journal.steps[str(number)].reply
                 write.done, write.received = True, write.call.restore(reply) if reply else None
             elif not (write.keep_going and (outcome == "refused" or self._answered(str(number)))):
@@ -63,7 +63,8 @@ class Run:
 
     async def _undo(self, writes: list[Write[Any]]) -> None:
         for number, write in reversed(list(enumerate(writes, 1))):
-            undo = write.undoing if write.done else None
+            # What a write found in place is not this plan's to remove.
+            undo = write.undoing if write.done and not write.is_excused(write.received) else None
             if undo and await self._step(f"{number} undo", undo, None) != "done":
                 return
 
@@ -89,7 +90,7 @@ class Run:
             if outcome.kind == "unknown":
                 return await self._settle(step, call, write, outcome.error)
             if outcome.error is None:
-                return await self._accept(step, write, outcome.reply)
+                return await self._accept(step, write, outcome.reply, first=True)
             await self.record(Event(outcome.kind, step=step, failure=Failure.of(outcome.error)))
             # A refusal that the action calls passing is waited out, rather than stop half-way.
             passing = outcome.reply and call.wording(outcome.reply).retryable
@@ -97,12 +98,17 @@ class Run:
                 return
             await asyncio.sleep(pause)
 
-    async def _accept(self, step: str, write: Write[Any] | None, reply: Reply[Any] | None) -> None:
+    async def _accept(
+        self, step: str, write: Write[Any] | None, reply: Reply[Any] | None, *, first: bool
+    ) -> None:
         assert reply is not None
         unmet = write.unmet(reply) if write else None
         failure = Failure.of(unmet) if unmet else None
-        detail = {"status": reply.status}
-        event = Event("unknown" if unmet else "done", step=step, failure=failure, detail=detail)
+        outcome = "unknown" if unmet else "done"
+        # After a resend or a 5xx, it may be this very write that made it so.
+        if write and first and write.is_excused(reply) and reply.status < 500:
+            outcome = "already so"
+        event = Event(outcome, step=step, failure=failure, detail={"status": reply.status})
         await self.record(event, reply.dump())
 
     async def _settle(
@@ -119,7 +125,7 @@ class Run:
                 await self.record(_sending(step, request))
                 outcome = await send(call, request)
                 if outcome.kind == "done":
-                    await self._accept(step, write, outcome.reply)
+                    await self._accept(step, write, outcome.reply, first=False)
                     return
         if write and await _is_proven(write):
             await self.record(Event("done", step=step, detail={"proof": "if_unsure"}))
@@ -195,6 +201,9 @@ async def _is_proven(write: Write[Any]) -> bool:
     read, done = write.proof
     write.call.ctx.deadline = new_deadline()
     try:
+        read = (
+            replace(read, call=computed(read.call)) if isinstance(read, Pages) else computed(read)
+        )
         return bool(done(await read.fresh()))
     except Exception as error:
         log.warning("if_unsure of %s failed: %s", write.label, as_tool_error(error).message)

@@ -47,13 +47,14 @@ class Postgres(Database):
         cursor = self._execute(_BEGIN + _TAKE_TURN * (mode != "read") + _CLOCK, ())
         self.now = cursor.set_result(-1).fetchone()[0]
 
-    def prepare(self) -> None:
+    def tables(self) -> list[str]:
+        select = "SELECT tablename FROM pg_tables WHERE schemaname = 'mcpgen'"
+        return [name for (name,) in self.rows(select)]
+
+    def make_room(self) -> None:
         # IF NOT EXISTS would ask for the right to create even where there is nothing to create.
         if not self.rows("SELECT 1 FROM pg_namespace WHERE nspname = 'mcpgen'"):
             self.change("CREATE SCHEMA mcpgen")
-        tables = "SELECT tablename FROM pg_tables WHERE schemaname = 'mcpgen'"
-        if ("schema_version",) not in self.rows(tables):
-            self.change("CREATE TABLE schema_version (version INTEGER NOT NULL)")
 
     def rows(self, statement: str, *values: object) -> list[Any]:
         return list(self._execute(statement, values))

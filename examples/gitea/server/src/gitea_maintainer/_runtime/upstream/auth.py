@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
-from urllib.parse import quote_plus, unquote
+from urllib.parse import unquote
 
 import msgspec
 
@@ -27,6 +27,7 @@ REDACTED = "REDACTED-CREDENTIAL"
 _SHORTEST_IN_DATA = 8
 _SHORTEST_IN_ERRORS = 4
 _NEVER_BY_CHANCE = 16
+_WORD_START = r"(?:(?<!\w)|(?<=%[0-9A-Fa-f]{2})|(?<=\\[nrt])|(?<=\\u[0-9A-Fa-f]{4}))"
 
 
 @dataclass(frozen=True)
@@ -60,14 +61,9 @@ class Grant:
     secrets: Sequence[str] = field(repr=False)
 
     @cached_property
-    def spellings(self) -> list[bytes]:
-        """Each way in which a reply may quote the secrets, longest first."""
-        forms = set()
-        for secret in self.secrets:
-            in_json = json.dumps(secret)[1:-1]
-            forms |= {secret, escape(secret), quote_plus(secret), in_json}
-            forms.add(in_json.replace("/", "\\/"))
-        return sorted((form.encode() for form in forms), key=len, reverse=True)
+    def traces(self) -> dict[str, bytes]:
+        """Each secret's longest run of letters and digits, which no escaping changes."""
+        return {s: max(re.findall(b"[A-Za-z0-9]*", s.encode()), key=len) for s in self.secrets}
 
 
 class Credential:
@@ -150,17 +146,33 @@ def signed(request: Request, grants: Sequence[Grant]) -> Request:
 def redacted(response: Response, grants: Sequence[Grant]) -> Response:
     """Done once, on arrival, so that no result, error, log or store can hold a secret."""
     shortest = _SHORTEST_IN_DATA if response.status < 300 else _SHORTEST_IN_ERRORS
-    secrets = [form for grant in grants for form in grant.spellings if len(form) >= shortest]
     head = "\n".join(response.headers.values()).encode()
-    found = [secret for secret in secrets if secret in response.content or secret in head]
+    found = [
+        secret
+        for grant in grants
+        for secret, trace in grant.traces.items()
+        if len(secret) >= shortest and (trace in response.content or trace in head)
+    ]
     if not found:
         return response
-    pattern = re.compile(b"|".join(map(_pattern, found)))
+    pattern = re.compile("|".join(map(_pattern, sorted(found, key=len, reverse=True))).encode())
     mark = REDACTED.encode()
     headers = {k: pattern.sub(mark, v.encode()).decode() for k, v in response.headers.items()}
     return Response(response.url, response.status, headers, pattern.sub(mark, response.content))
 
 
-def _pattern(secret: bytes) -> bytes:
-    exact = re.escape(secret)
-    return exact if len(secret) >= _NEVER_BY_CHANCE else rb"(?<!\w)%b(?!\w)" % exact
+def _pattern(secret: str) -> str:
+    spelt = re.sub("[^A-Za-z0-9]", lambda found: _spellings(found[0]), secret)
+    return spelt if len(secret) >= _NEVER_BY_CHANCE else rf"{_WORD_START}{spelt}(?!\w)"
+
+
+def _spellings(character: str) -> str:
+    """URL and JSON encoders differ in what they escape, and in the case of their digits."""
+    forms = [
+        "".join(f"%{byte:02x}" for byte in character.encode()),
+        f"\\u{ord(character):04x}",
+        json.dumps(character)[1:-1],
+        {"/": "\\/", " ": "+"}.get(character, character),
+        character,
+    ]
+    return f"(?i:{'|'.join(map(re.escape, dict.fromkeys(forms)))})"

@@ -12,7 +12,7 @@ import msgspec
 from ..errors import ToolError
 from ..records import read_as
 from ..values import encode_json
-from .failures import Statuses, Words
+from .failures import Fault, Statuses, Words
 from .reply import Reply, unhurried, unreadable
 from .request import Request
 from .styles import as_text, plain
@@ -77,9 +77,8 @@ def fingerprint(value: object, size: int = 16) -> bytes:
     return hashlib.blake2b(encode_json(plain(value)), digest_size=size).digest()
 
 
-def _reports_error(body: Any) -> bool:
-    """A page with no items and an error is a failure, even where nobody wrote `failed_when`."""
-    return isinstance(body, dict) and any(body.get(key) for key in ("error", "errors"))
+def _overlap(earlier: Sequence[object], later: Sequence[object]) -> bool:
+    return bool(later) and (later[0] in earlier or earlier[-1] in later)
 
 
 @dataclass(frozen=True)
@@ -162,7 +161,7 @@ class Pages(Generic[T]):
 
 
 class Walk(Generic[T]):
-    """Reads pages of one size, and notices an API that goes round in circles."""
+    """Reads pages of one size, and notices a list that goes round in circles or shifts."""
 
     last: Reply[Any]
 
@@ -170,17 +169,52 @@ class Walk(Generic[T]):
         self._pages = pages
         self._call = pages.call
         self._fresh = fresh
+        self._stated_total: int | None = None
         self.size = pages.max_size
         if wanted is not None:
             self.size = max(1, min(wanted, pages.max_size or _LARGEST_UNSTATED_SIZE))
         self._tokens: set[int | str | None] = set()
         self._alike: dict[bytes, Reply[Any] | None] = {}
         self._contents: set[bytes] = set()
+        self._latest: Sheet[T] | None = None
 
     async def read(self, position: Position) -> Sheet[T]:
         response = await self._call.fetch(self._request(position), fresh=self._fresh)
-        self.last = Reply(response, self._call.kind)
-        return await unhurried(response, lambda: self._sheet(self.last, position))
+        reply = Reply[Any](response, self._call.kind)
+        sheet = await unhurried(response, lambda: self._sheet(reply, position))
+        earlier = self._latest
+        if earlier and earlier.following == position and self._may_have_shifted(sheet, reply):
+            await self._refuse_shift(earlier)
+        self._latest, self.last = sheet, reply
+        return sheet
+
+    def _may_have_shifted(self, sheet: Sheet[T], reply: Reply[Any]) -> bool:
+        """A token keeps its own place, and some can be used only once."""
+        earlier = self._latest
+        if earlier is None or not earlier.items or isinstance(self._pages.style, ByToken):
+            return False
+        if None not in (earlier.total, sheet.total) and earlier.total != sheet.total:
+            return True
+        return _overlap(earlier.items, sheet.items) and _overlap(
+            self._whole(self.last), self._whole(reply)
+        )
+
+    async def _refuse_shift(self, earlier: Sheet[T]) -> None:
+        """If the page before is still the same, no row has crossed between the two."""
+        request = self._request(earlier.position)
+        reply = Reply[Any](
+            await self._call.fetch(request, fresh=self._fresh, again=True), self._call.kind
+        )
+        if self._call.failed(reply) or self._pages.items(reply) != earlier.items:
+            message = (
+                f"The {self._call.api.name} API's list changed while it was being read, "
+                "so a row could be missing or counted twice."
+            )
+            raise Fault("UPSTREAM_UNAVAILABLE", message, sent=True)
+
+    def _whole(self, reply: Reply[Any]) -> Sequence[T]:
+        """The page's items with all their fields, not only those in use."""
+        return self._pages.items(reply.holding(read_as(self._call.kind, reply.json)))
 
     def _sheet(self, reply: Reply[Any], position: Position) -> Sheet[T]:
         if self._call.failed(reply):
@@ -188,9 +222,10 @@ class Walk(Generic[T]):
         items = self._pages.items(reply)
         if items:
             self._refuse_repeat(reply, items)
-        elif _reports_error(reply.json):
+        elif reply.reports_error:
+            # A failure, even where nobody wrote `failed_when`.
             raise self._call.error(reply, self._call.wording(reply))
-        total = self._total(reply)
+        total = self._stated_total = self._total(reply)
         rows = position.rows_before + len(items)
         at = self._next(reply, position, len(items), ended=not items or rows == total)
         return Sheet(position, items, total, None if at is None else Position(at, rows))
@@ -225,6 +260,7 @@ class Walk(Generic[T]):
         """A value can stand for the whole list, or for a page past the end, never for a part."""
         wording = self._call.wording(reply)
         past_the_end = isinstance(self._pages.style, ByPage) and reply.status == 404
+        past_the_end &= position.rows_before >= (self._stated_total or 0)
         if wording.value is None or (position.at and not past_the_end):
             raise self._call.error(reply, wording)
         return Sheet(position, [] if position.at else wording.value(reply) or [])
@@ -264,9 +300,7 @@ class Walk(Generic[T]):
             self._alike[key] = reply
             return
         for page in filter(None, (self._alike[key], reply)):
-            whole = fingerprint(
-                self._pages.items(page.holding(read_as(self._call.kind, page.json)))
-            )
+            whole = fingerprint(self._whole(page))
             if whole in self._contents:
                 raise unreadable("the same page twice, so its list cannot be read to the end")
             self._contents.add(whole)

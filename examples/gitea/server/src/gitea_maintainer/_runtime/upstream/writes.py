@@ -21,7 +21,7 @@ from .request import Arguments, Request, path_of
 from .styles import Styled, escape
 from .urls import origin
 
-__all__ = ["Outcome", "Request", "describe", "prepare", "send"]
+__all__ = ["Outcome", "Request", "computed", "describe", "prepare", "send"]
 
 T = TypeVar("T")
 Kind = Literal["done", "refused", "deferred", "unknown"]
@@ -109,8 +109,13 @@ def _keyed(call: Call[Any], arguments: Arguments, key: str) -> Arguments:
     return arguments.put(place, key) if place and not arguments.get(place) else arguments
 
 
+def computed(call: Call[T]) -> Call[T]:
+    """The call with the values of its placeholders, once the earlier replies are there."""
+    return msgspec.structs.replace(call, arguments=_arguments(call, lambda value: value.compute()))
+
+
 def prepare(call: Call[Any], key: str) -> Request:
-    arguments = _keyed(call, _arguments(call, lambda value: value.compute()), key)
+    arguments = _keyed(call, computed(call).arguments, key)
     return msgspec.structs.replace(call.request(arguments), keyed=_key_place(call) is not None)
 
 
@@ -146,6 +151,8 @@ async def _see_other(call: Call[Any], request: Request, response: Response) -> R
 def _judge(call: Call[T], response: Response) -> Outcome[T]:
     reply: Reply[T] = Reply(response, call.kind)
     if not call.failed(reply):
+        if call.holds_only_error(reply):
+            return Outcome("unknown", reply, call.error(reply, call.wording(reply)))
         return Outcome("done", reply)
     wording, status = call.wording(reply), response.status
     kind: Kind = "refused"

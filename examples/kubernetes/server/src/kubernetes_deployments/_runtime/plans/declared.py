@@ -70,11 +70,14 @@ class Write(Generic[T]):
         self.proof = read, done
         return self
 
+    def is_excused(self, reply: Reply[T] | None) -> bool:
+        """Whether the reply is a refusal that the action's `errors` count as done."""
+        return reply is not None and self.call.failed(reply)
+
     def unmet(self, reply: Reply[T]) -> ToolError | None:
         """Why a successful reply does not prove the change. A test that fails to run is unmet."""
         try:
-            # A refusal that the action counts as done has no body to look at.
-            for rule in () if self.call.failed(reply) else self.expectations:
+            for rule in () if self.is_excused(reply) else self.expectations:
                 if not rule.holds(reply):
                     message = rule.message if isinstance(rule.message, str) else rule.message(reply)
                     return ToolError(rule.code or "OUTCOME_UNKNOWN", message, next=rule.next)

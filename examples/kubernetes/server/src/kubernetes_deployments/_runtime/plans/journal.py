@@ -16,7 +16,8 @@ UNSURE = ("sending", "unknown")
 
 @dataclass(frozen=True)
 class Step:
-    # sending, done, refused (for good), deferred (nothing changed; may pass later) or unknown
+    # sending, done, unknown, or one of three that changed nothing: refused (for good), deferred
+    # (may pass later) and already so (a refusal that the action counts as done)
     state: str
     failure: Failure | None = None
     reply: str | None = None
@@ -87,7 +88,7 @@ class Journal:
     def failure(self, plan: StoredPlan, *, final: bool) -> Failure | None:
         """What to tell the caller, unless every write was done."""
         writes = plan.proposal.writes
-        if all(self._outcome(str(number)) == "done" for number in range(1, len(writes) + 1)):
+        if {self._outcome(str(n + 1)) for n in range(len(writes))} <= {"done", "already so"}:
             return None
         ledger = f"Writes: {'; '.join(self.ledger(plan))}."
         if unsure := self.having(*UNSURE):

@@ -7,6 +7,8 @@ from .database import Database, StoreError
 # Each entry takes the store up one version. Add to the end; never edit a released one.
 MIGRATIONS = [
     """
+    CREATE TABLE schema_version (version INTEGER NOT NULL);
+
     CREATE TABLE keys (name TEXT PRIMARY KEY, value BYTEA NOT NULL);
 
     CREATE TABLE blobs (
@@ -60,20 +62,31 @@ _BATCH = 200
 
 
 def migrate(db: Database) -> None:
-    db.begin("durable")
-    db.prepare()
-    version = db.rows("SELECT COALESCE(MAX(version), 0) FROM schema_version")[0][0]
+    # Looking first lets a worker start without waiting for its turn to write.
+    db.begin("read")
+    if _version(db) < len(MIGRATIONS):
+        db.change("COMMIT")
+        db.begin("durable")
+        db.make_room()
+        version = _version(db)
+        for reached, migration in enumerate(MIGRATIONS[version:], version + 1):
+            for statement in migration.split(";"):
+                db.change(statement)
+            db.change("INSERT INTO schema_version VALUES (?)", reached)
+    db.change("COMMIT")
+
+
+def _version(db: Database) -> int:
+    if "schema_version" not in db.tables():
+        return 0
+    version: int = db.rows("SELECT MAX(version) FROM schema_version")[0][0]
     if version > len(MIGRATIONS):
         reason = (
             f"The store has schema version {version}, and this server knows only up to "
             f"{len(MIGRATIONS)}. Regenerate the server with a newer mcpgen, or use another store."
         )
         raise StoreError(reason, lasting=reason)
-    for reached, migration in enumerate(MIGRATIONS[version:], version + 1):
-        for statement in migration.split(";"):
-            db.change(statement)
-        db.change("INSERT INTO schema_version VALUES (?)", reached)
-    db.change("COMMIT")
+    return version
 
 
 def remove_expired(db: Database) -> bool:

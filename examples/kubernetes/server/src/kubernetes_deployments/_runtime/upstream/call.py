@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable, Generator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
@@ -15,7 +16,7 @@ from ..context import Context
 from ..errors import ToolError
 from ..values import File
 from . import memory, sending
-from .failures import Statuses, Wording, Words, failure
+from .failures import Fault, Statuses, Wording, Words, failure
 from .paging import Pages, Style
 from .reply import Reply, Response, Text, unhurried, unreadable
 from .request import Arguments, Request, build
@@ -62,6 +63,7 @@ class Call(msgspec.Struct, Generic[T_co], frozen=True, kw_only=True):
     seconds: float
     wordings: tuple[Wording, ...] = ()
     polling: _Poll | None = None
+    may_be_partial: bool = False
 
     def explain(
         self,
@@ -88,6 +90,9 @@ class Call(msgspec.Struct, Generic[T_co], frozen=True, kw_only=True):
     def timeout(self, seconds: float) -> Self:
         return replace(self, seconds=seconds)
 
+    def one_page(self) -> Self:
+        return replace(self, may_be_partial=True)
+
     def poll(
         self, until: Callable[[Reply[T_co]], object], *, every: float = 1.0, within: float = 10.0
     ) -> Self:
@@ -110,11 +115,30 @@ class Call(msgspec.Struct, Generic[T_co], frozen=True, kw_only=True):
 
     async def _body(self) -> T_co:
         response = await self.fetch(self.request())
-        return await unhurried(response, lambda: self.settle(response).body)
+        return await unhurried(response, lambda: self._answer(response).body)
 
     async def fresh(self) -> Reply[T_co]:
         """Read again, whatever this tool call has read before."""
-        return self.settle(await self.fetch(self.request(), fresh=True))
+        return self._answer(await self.fetch(self.request(), fresh=True))
+
+    def _answer(self, response: Response) -> Reply[T_co]:
+        """As `settle`, but a 2xx that holds no answer does not pass for absent data."""
+        reply = self.settle(response)
+        if reply.status < 300 and reply.fields_in_use and self.holds_only_error(reply):
+            raise self.error(reply, self.wording(reply))
+        if reply.status == 202 and not self.polling and response.content.strip() in (b"", b"{}"):
+            message = f"The {self.api.name} API is still working out its answer."
+            raise Fault("UPSTREAM_UNAVAILABLE", message, sent=True)
+        has_more = reply.status == 206 or ("link" in response.headers and "next" in reply.links)
+        if has_more and not self.may_be_partial and isinstance(reply.body, list):
+            raise unreadable("only the first part of a list, which this tool cannot page through")
+        return reply
+
+    def holds_only_error(self, reply: Reply[Any]) -> bool:
+        """For APIs with no `failed_when`: an error, and no field that an action reads."""
+        if self.api.failed_when or self.is_download or not reply.reports_error:
+            return False
+        return all(reply.json.get(key) in (None, [], {}) for key in reply.fields_in_use)
 
     def restore(self, text: str) -> Reply[T_co]:
         """A reply from `Reply.dump`."""
@@ -133,11 +157,14 @@ class Call(msgspec.Struct, Generic[T_co], frozen=True, kw_only=True):
         accept = self.accept or ("*/*" if self.declared in (File, object) else "application/json")
         return build(self.method, self.server, self.template, accept, arguments or self.arguments)
 
-    async def fetch(self, request: Request, *, fresh: bool = False) -> Response:
+    async def fetch(
+        self, request: Request, *, fresh: bool = False, again: bool = False
+    ) -> Response:
+        """A read that is made `again` is remembered apart from the first, for replays."""
         fetch = partial(self._polled if self.polling else partial(sending.read, self), request)
         if fresh:
             return await fetch()
-        key = memory.key_of(self.api.name, request)
+        key = memory.key_of(self.api.name, request) + " again" * again
         key = memory.poll_key(self.ctx, key) if self.polling else key
         return await memory.remembered(self.ctx, key, fetch)
 
@@ -147,7 +174,12 @@ class Call(msgspec.Struct, Generic[T_co], frozen=True, kw_only=True):
         end = min(sending.now() + self.polling.within, self.ctx.deadline - 5)
         while True:
             response = await sending.read(self, request)
-            if self.polling.until(self.settle(response)) or sending.now() >= end:
+            reply = self.settle(response)
+            # A field that is not there yet is one more thing to wait for.
+            with suppress(ToolError):
+                if self.polling.until(reply):
+                    return response
+            if sending.now() >= end:
                 return response
             await asyncio.sleep(min(self.polling.every, end - sending.now()))
 

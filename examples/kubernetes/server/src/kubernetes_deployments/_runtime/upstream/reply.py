@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar, cast
 import msgspec
 
 from ..errors import ToolError
-from ..records import decode, read_as
+from ..records import Record, declared_fields, decode, read_as
 from ..values import File
 from .bodies import BYTES
 from .styles import is_json
@@ -139,6 +139,16 @@ class Reply(Generic[T_co]):
             return self.response.decode(Any)
         except ToolError:
             return self.response.content.decode(errors="replace")
+
+    @property
+    def reports_error(self) -> bool:
+        body = self.json if b'"error' in self.response.content else None
+        return isinstance(body, dict) and any(body.get(key) for key in ("error", "errors"))
+
+    @property
+    def fields_in_use(self) -> list[str]:
+        is_record = isinstance(self._kind, type) and issubclass(self._kind, Record)
+        return [field.key for field in declared_fields(self._kind).values()] if is_record else []
 
     @property
     def headers(self) -> Mapping[str, str]:

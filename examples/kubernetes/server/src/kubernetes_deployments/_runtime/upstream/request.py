@@ -11,7 +11,7 @@ import msgspec
 
 from ..values import to_json
 from .bodies import Body, Json
-from .styles import Styled, assignments, in_header, in_path, invalid
+from .styles import Styled, assignments, escape, in_header, in_path, invalid
 from .urls import as_written
 
 # These frame the request, so the HTTP client alone sets them.
@@ -106,9 +106,12 @@ def build(method: str, server: str, template: str, accept: str, arguments: Argum
 
 
 def _assigned(parameters: Mapping[str, Any]) -> list[str]:
-    return [
-        assignment
-        for name, value in parameters.items()
-        if value is not None
-        for assignment in assignments(name, value)
-    ]
+    """An exploded object's fields become parameters, and must not override the others."""
+    owners = {escape(name): name for name, value in parameters.items() if value is not None}
+    assigned = []
+    for name in owners.values():
+        for assignment in assignments(name, parameters[name]):
+            if (owner := owners.get(assignment.partition("=")[0], name)) != name:
+                raise invalid(f"`{name}` cannot hold `{owner}`, which the request already sets.")
+            assigned.append(assignment)
+    return assigned

@@ -48,8 +48,10 @@ class Database(ABC):
     def begin(self, mode: Mode) -> None: ...
 
     @abstractmethod
-    def prepare(self) -> None:
-        """Make sure that there is a `schema_version` table."""
+    def tables(self) -> list[str]: ...
+
+    def make_room(self) -> None:  # noqa: B027
+        """Make whatever must exist before the first table can."""
 
     @abstractmethod
     def rows(self, statement: str, *values: object) -> list[Any]: ...

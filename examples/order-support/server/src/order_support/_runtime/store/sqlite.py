@@ -50,8 +50,8 @@ class Sqlite(Database):
         self.change("BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
         self.now = time.time()
 
-    def prepare(self) -> None:
-        self.change("CREATE TABLE IF NOT EXISTS schema_version (version INTEGER NOT NULL)")
+    def tables(self) -> list[str]:
+        return [name for (name,) in self.rows("SELECT name FROM sqlite_master")]
 
     def rows(self, statement: str, *values: object) -> list[Any]:
         try:
