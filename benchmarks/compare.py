@@ -239,23 +239,29 @@ class Bench:
         )
 
     async def plan(self) -> None:
-        async with connect(self.ours) as session, aiohttp.ClientSession(self.url) as api:
+        async with (
+            connect(self.ours) as session,
+            connect(shop.build(self.folder, self.url, approval=False)) as unasking,
+            aiohttp.ClientSession(self.url) as api,
+        ):
 
             async def upstream() -> None:
                 for _ in ("plan", "apply"):
                     await send(api, "GET", f"/orders/{shop.number(3000)}")
                 await send(api, "POST", "/notes", {"order_id": 3000, "text": "A note."})
 
-            ours, alone = await interleaved(
+            unasked, approved, alone = await interleaved(
                 self.rounds,
+                partial(milliseconds, partial(shop.plan_and_apply, unasking), 50),
                 partial(milliseconds, partial(shop.plan_and_apply, session), 50),
                 partial(milliseconds, upstream, 50),
             )
-        print_row(
-            *("Plan, approve and apply on SQLite", f"{ours:.2f} ms"),
-            *("the upstream calls alone", f"{alone:.2f} ms"),
-            *(f"{ours - alone:+.2f} ms", "+5 ms", "met" if ours - alone < 5 else "missed"),
-        )
+        for name, ours in (("Plan plus apply", unasked), ("The same with an approval", approved)):
+            print_row(
+                *(f"{name}, on SQLite", f"{ours:.2f} ms"),
+                *("the upstream calls alone", f"{alone:.2f} ms"),
+                *(f"{ours - alone:+.2f} ms", "+5 ms", "met" if ours - alone < 5 else "missed"),
+            )
 
 
 async def send(api: aiohttp.ClientSession, method: str, path: str, body: object = None) -> Any:

@@ -1,5 +1,6 @@
 """The server of shop/actions.yaml, and checked calls to it."""
 
+import shutil
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -10,10 +11,16 @@ from harness import HERE, MCPGEN, Server, Session, check, generated, run
 FIELDS = ("number", "status", "total", "currency", "placed_at")
 
 
-def build(folder: Path, base_url: str) -> Server:
-    run(*MCPGEN, "generate", HERE / "shop", "--out", folder / "shop")
+def build(folder: Path, base_url: str, *, approval: bool = True) -> Server:
+    actions, name = HERE / "shop", "shop" if approval else "unasked"
+    if not approval:
+        actions = Path(shutil.copytree(actions, folder / "unasked-source")) / "actions.yaml"
+        actions.write_text(
+            actions.read_text().replace("kind: plan", "kind: plan\n    approval: none")
+        )
+    run(*MCPGEN, "generate", actions, "--out", folder / name)
     env = {"SHOP_BASE_URL": base_url, "SHOP_TOKEN": "token"}
-    return generated(folder / "shop", folder / "shop.sqlite3", env)
+    return generated(folder / name, folder / f"{name}.sqlite3", env)
 
 
 def number(size: int) -> str:
