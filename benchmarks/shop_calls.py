@@ -1,6 +1,5 @@
 """The server of shop/actions.yaml, and checked calls to it."""
 
-import shutil
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -14,10 +13,9 @@ FIELDS = ("number", "status", "total", "currency", "placed_at")
 def build(folder: Path, base_url: str, *, approval: bool = True) -> Server:
     actions, name = HERE / "shop", "shop" if approval else "unasked"
     if not approval:
-        actions = Path(shutil.copytree(actions, folder / "unasked-source")) / "actions.yaml"
-        actions.write_text(
-            actions.read_text().replace("kind: plan", "kind: plan\n    approval: none")
-        )
+        text = (actions / "actions.yaml").read_text().replace("spec: ", f"spec: {actions}/")
+        actions = folder / "unasked.yaml"
+        actions.write_text(text.replace("kind: plan", "kind: plan\n    approval: none"))
     run(*MCPGEN, "generate", actions, "--out", folder / name)
     env = {"SHOP_BASE_URL": base_url, "SHOP_TOKEN": "token"}
     return generated(folder / name, folder / f"{name}.sqlite3", env)
