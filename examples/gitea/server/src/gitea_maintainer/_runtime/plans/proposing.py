@@ -11,7 +11,7 @@ from ..errors import ToolError
 from ..records import decode
 from ..store import Database, current_store
 from ..upstream.writes import describe
-from ..values import encode_json, to_json
+from ..values import encode_json, encode_sorted, to_json
 from . import state
 from .declared import Plan
 from .leases import is_held
@@ -120,7 +120,7 @@ def differences(old: Proposal, new: Proposal) -> Iterator[str]:
 
 
 def _moved(place: str, old: Any, new: Any) -> Iterator[str]:
-    if digest(old) == digest(new):
+    if old is new or encode_sorted(old) == encode_sorted(new):
         return
     if isinstance(old, dict) and isinstance(new, dict) and old.keys() == new.keys():
         for key in old:

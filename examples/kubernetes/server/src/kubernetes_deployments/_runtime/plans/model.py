@@ -17,7 +17,7 @@ from ..clock import iso
 from ..context import Caller
 from ..errors import ToolError
 from ..store import current_store
-from ..values import File
+from ..values import File, encode_sorted
 
 PLAN_ID = re.compile(r"pl_[0-9a-f]{20}")
 
@@ -199,11 +199,8 @@ class LoggedEvent(NamedTuple):
     reply: str | None
 
 
-_canonical = msgspec.json.Encoder(decimal_format="number", order="sorted").encode
-
-
 def digest(*values: object) -> str:
-    return hashlib.sha256(_canonical(values)).hexdigest()[:32]
+    return hashlib.sha256(encode_sorted(values)).hexdigest()[:32]
 
 
 def timestamp(seconds: float) -> str:

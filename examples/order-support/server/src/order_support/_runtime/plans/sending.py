@@ -142,9 +142,11 @@ class Run:
         self.started_here |= unstarted
 
     async def record(self, event: Event, reply: str | None = None, **changes: Any) -> None:
-        """Journal an event durably and save the plan with it, or raise `Superseded`."""
+        """Journal an event and save the plan with it, or raise `Superseded`."""
         revision = secrets.token_hex(8)
         sending = event.event == "sending"
+        # If a power cut loses a plan's ending, its journal leads to the same ending again.
+        durable = event.event != "finished"
         starting = self.plan.state == "pending" and event.step is not None
         if starting:
             changes["state"] = "started"
@@ -171,7 +173,7 @@ class Run:
         give_up = time.monotonic() + (_PATIENCE_BEFORE if sending else _PATIENCE_AFTER)
         while True:
             try:
-                self.plan, self.journal = await current_store().write(write)
+                self.plan, self.journal = await current_store().write(write, durable=durable)
                 self.started_here |= starting
                 return
             except StoreError:
