@@ -22,7 +22,7 @@ class Sqlite(Database):
             with suppress(FileExistsError):
                 self.path.touch(mode=0o600, exist_ok=False)
             self.connection = sqlite3.connect(
-                self.path, WAIT_SECONDS, isolation_level=None, check_same_thread=False
+                self.path, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False
             )
             self._use_write_ahead_log()
             for suffix in ("", "-wal", "-shm"):
