@@ -15,7 +15,7 @@ from ..expr.lower import lower
 from ..expr.names import snake
 from ..expr.scope import Scope, Symbol
 from ..expr.types import ShapeType, Type, keep_whole
-from .calls import check_call
+from .calls import READ_KEYS, check_call
 from .context import Context, function_of, matching, one_of, refuse_keys
 from .inputs import declare
 from .mentions import has_rules, mentions
@@ -204,8 +204,7 @@ def _source(
     """Where the rows come from, their type, and the reply's field that holds them if one does."""
     if one_of(syntax, ("call", "from"), "`rows`") == "from":
         assert syntax.from_
-        keys = ("api", "with", "body", "errors", "content_type", "timeout", "paging", "take", "max")
-        refuse_keys(syntax, keys, "has no use with `from`")
+        refuse_keys(syntax, READ_KEYS, "has no use with `from`")
         items = items_of(expression(syntax.from_, scope), scope, Need.VALUE)
         return ir.Value(settled(items).code), items.type.item, None
     call = check_call(context, syntax, scope)

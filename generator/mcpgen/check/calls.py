@@ -22,6 +22,9 @@ from .endpoints import Site, endpoint_of
 from .failures import error_case
 from .slots import BODY, Target, Targets, media_type_of, required_fields
 
+# What goes with a `call` that reads, and so has no use without one.
+READ_KEYS = ("api", "with", "body", "errors", "content_type", "timeout", "paging", "take", "max")
+
 
 def check_call(
     context: Context,

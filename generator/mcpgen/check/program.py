@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo
 from .. import ir
 from ..actions import model
 from ..diagnostics import Diagnostics, UserError, error
-from ..expr.names import Names, snake
+from ..expr.names import Names
 from ..expr.types import RecordType
 from .access import check_references, named_roles
 from .actions import check_action
@@ -86,7 +86,7 @@ def _check_server(server: model.Server) -> None:
 
 
 def _package(name: str) -> str:
-    package = name.lower().replace("-", "_") or snake(name)
+    package = name.lower().replace("-", "_")
     taken = {*sys.stdlib_module_names, *_DEPENDENCIES.split()}
     return f"{package}_server" if package in taken or keyword.iskeyword(package) else package
 

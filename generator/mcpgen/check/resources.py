@@ -9,7 +9,7 @@ from ..actions import model
 from ..diagnostics import error
 from ..expr.names import Names, snake
 from ..expr.types import keep_whole
-from .calls import check_call
+from .calls import READ_KEYS, check_call
 from .context import Context, matching, one_of, refuse_keys
 
 MAX_FILE_BYTES = 1_000_000
@@ -31,8 +31,7 @@ def check_resource(
         keep_whole(call.type)
         return ir.Resource(str(name), syntax, constant, str(syntax.mime_type or ""), call)
     assert syntax.file is not None
-    keys = ("api", "with", "body", "errors", "content_type", "timeout", "paging", "take", "max")
-    refuse_keys(syntax, keys, "has no use with `file`")
+    refuse_keys(syntax, READ_KEYS, "has no use with `file`")
     # A fresh table, because the shared one depends on the machine.
     guessed = (
         "text/markdown" if syntax.file.endswith(".md") else MimeTypes().guess_type(syntax.file)[0]

@@ -19,7 +19,7 @@ from ..expr.names import singular
 from ..expr.scope import Scope, Symbol
 from ..expr.types import UNKNOWN, Type, list_of
 from . import flows
-from .calls import check_call
+from .calls import READ_KEYS, check_call
 from .context import GLOBALS, Context, one_of, refuse_keys
 from .mentions import (
     argument_names,
@@ -34,9 +34,9 @@ from .pure import check_hook, check_pick
 from .rules import DEFAULT_MAX, check_loop, check_rules, python_names
 
 Steps = Mapping[nodes.Word, model.Step]
-_CALL_KEYS = {"api", "with", "body", "errors", "content_type", "timeout", "paging", "take", "poll"}
 _OWN_KEYS = {
-    "call": _CALL_KEYS,
+    # `max` also goes with `for`, on any kind of step.
+    "call": {*READ_KEYS, "poll"} - {"max"},
     "value": set(),
     "use": {"with", "rules"},
     "pick": {"from", "by"},
