@@ -27,6 +27,20 @@ def comments(repo, number):
     return [comment["body"] for comment in repo.get(f"/issues/{number}/comments")]
 
 
+def merge(session, numbers):
+    """Plan and apply as a model would: Gitea may start a conflict check at any moment."""
+    plan = session.call("plan_merge_pull_requests", numbers=numbers)
+    answers = []
+
+    def is_final():
+        result = session.result("apply_merge_pull_requests", plan_id=plan["plan_id"])
+        answers.append(result.structured_content)
+        return not (result.is_error and answers[-1]["error"]["isRetryable"])
+
+    wait_for(is_final)
+    return answers[-1]
+
+
 def test_closing_a_duplicate_comments_once(repo, session):
     original, number = repo.issue(), repo.issue()
     arguments = {"number": number, "original_number": original, "reason": "Same trace."}
@@ -139,17 +153,7 @@ def test_an_unknown_assignee_is_refused_before_anything_changes(repo, session):
 
 def test_two_merges_in_a_row_outlast_the_conflict_check(repo, session):
     numbers = [repo.pull(), repo.pull()]
-    plan = session.call("plan_merge_pull_requests", numbers=numbers)
-    results = []
-
-    def applied():
-        results.append(session.result("apply_merge_pull_requests", plan_id=plan["plan_id"]))
-        return (
-            not results[-1].is_error or not results[-1].structured_content["error"]["isRetryable"]
-        )
-
-    wait_for(applied)
-    assert results[-1].structured_content == {
+    assert merge(session, numbers) == {
         "pull_requests": [
             {
                 "number": n,
@@ -178,15 +182,11 @@ def test_a_commit_pushed_during_the_apply_is_not_merged(repo, api):
 
     def push(request):
         if request.method == "POST" and len(api.writes) == 1:
-            sha = repo.commit(branch=branch)
-            wait_for(lambda: repo.get(f"/pulls/{number}/commits")[0]["sha"] == sha)
-            repo.settle(number)
+            repo.commit(branch=branch)
 
     relay(api, repo.client, push)
     with repo.connect(GITEA_BASE_URL=api.url) as session:
-        plan = session.call("plan_merge_pull_requests", numbers=[number])
-        error = session.fail("apply_merge_pull_requests", plan_id=plan["plan_id"])
-    assert "head out of date" in error["message"]
+        assert "head out of date" in merge(session, [number])["error"]["message"]
     assert not repo.get(f"/pulls/{number}")["merged"]
 
 
@@ -195,10 +195,7 @@ def test_a_405_that_no_rule_foresaw_gives_giteas_reason(repo, session):
     rule = {"enable_status_check": True, "status_check_contexts": ["audit"]}
     repo.send("POST", "/branch_protections", rule_name="stable", **rule)
     number = repo.pull("stable")
-    plan = session.call("plan_merge_pull_requests", numbers=[number])
-    error = session.fail("apply_merge_pull_requests", plan_id=plan["plan_id"])
-    assert "required status checks" in error["message"]
-    assert not error["isRetryable"]
+    assert "required status checks" in merge(session, [number])["error"]["message"]
     assert not repo.get(f"/pulls/{number}")["merged"]
 
 
