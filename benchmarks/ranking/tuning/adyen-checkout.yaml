@@ -1,0 +1,23 @@
+# Model-written and model-labelled. The ranking was tuned on the files of this folder.
+spec: adyen-checkout/CheckoutService-v72.yaml
+requests:
+  Charge the customer's card 49.99 EUR: [post-payments]
+  Refund order 1182, the parcel never arrived: [post-payments-paymentPspReference-refunds]
+  The goods have shipped, take the money for payment 8815: [post-payments-paymentPspReference-captures]
+  Void the authorisation on payment 8816: [post-cancels, post-payments-paymentPspReference-cancels]
+  Give the money back, I don't know if it was captured yet: [post-payments-paymentPspReference-reversals]
+  The hotel guest stayed another night, raise the held amount to 300: [post-payments-paymentPspReference-amountUpdates]
+  Send the customer a link to pay 120 dollars: [post-paymentLinks]
+  Has the link PL61 been paid?: [get-paymentLinks-linkId]
+  Expire that payment link: [patch-paymentLinks-linkId]
+  How can shoppers in Belgium pay?: [post-paymentMethods]
+  Which cards does shopper 442 have on file?: [get-storedPaymentMethods]
+  Forget the customer's saved Visa: [delete-storedPaymentMethods-storedPaymentMethodId]
+  Save this card for next time: [post-storedPaymentMethods]
+  How much is left on this gift card?: [post-paymentMethods-balance]
+  What brand is the card starting 411111?: [post-cardDetails]
+  Start a checkout session for a 75 GBP basket: [post-sessions]
+  How did session CS12 end?: [get-sessions-sessionId]
+  Submit the 3D Secure result: [post-payments-details]
+  Which charities can shoppers give to?: [post-donationCampaigns]
+  Donate 2 euros to the charity: [post-donations]
