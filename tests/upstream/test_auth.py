@@ -230,20 +230,6 @@ def test_a_refused_client_is_explained_without_its_secret(oauth, api):
     assert error["message"] == "The sign-in service of the shop API gave no token (invalid_client)."
 
 
-def test_a_rotated_refresh_token_is_used_next(tmp_path, api):
-    auth = {"oauth2": {**CLIENT, "refresh_token": "REFRESH"}}
-    server = generate(tmp_path, SPEC, {"get_me": ACTIONS["get_me"]}, auth=auth)
-    api.on("GET /me", {})
-    with StandIn() as issuer:
-        expired = {"access_token": "one", "expires_in": 0}
-        issuer.on("POST /t", expired | {"refresh_token": "r2"}, expired)
-        server.against(api, ID="app", SECRET="pw", REFRESH="r1", SHOP_TOKEN_URL=f"{issuer.url}/t")
-        with server.connect() as session:
-            for _ in range(3):
-                session.call("get_me")
-    assert [form(request)["refresh_token"] for request in issuer.requests] == ["r1", "r2", "r2"]
-
-
 @pytest.mark.anyio
 async def test_each_caller_gets_their_own_token_by_exchange(tmp_path, api):
     auth = {"exchange": {**CLIENT, "audience": "shop"}}

@@ -48,7 +48,9 @@ def _credential(credential: ir.Credential) -> str:
         return call("Secret", literal(value.variable), *keywords({"prefix": value.prefix or None}))
 
     options = [f"{key}={written(value)}" for key, value in credential.options.items()]
-    return call(credential.kind, *map(written, credential.arguments), *options)
+    # A class of its own, so that only such a server carries the store that it needs.
+    kind = "RefreshedOAuth2" if "refresh_token" in credential.options else credential.kind
+    return call(kind, *map(written, credential.arguments), *options)
 
 
 def api_functions(api: ir.Api) -> dict[ir.Endpoint, Lines]:

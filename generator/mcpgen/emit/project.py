@@ -33,6 +33,7 @@ _REQUIREMENTS = {
     "cursors": ["cryptography>=42,<52"],
     "store": ["platformdirs>=4.3,<5"],
     "upstream": ["aiohttp>=3.14,<4", "yarl>=1.17,<2"],
+    "upstream.refresh": ["cryptography>=42,<52"],
 }
 
 
@@ -45,13 +46,13 @@ class Variable:
 
 
 def project_files(program: ir.Program, runtime_modules: frozenset[str]) -> dict[str, str]:
-    parts = {"", *(re.split(r"[./]", module)[0] for module in runtime_modules)}
+    parts = {"", *runtime_modules}
     variables = _variables(program, parts)
     required = [variable for variable in variables if variable.required]
     context = {
         "program": program,
         "parts": parts,
-        "requirements": sorted(line for part in parts for line in _REQUIREMENTS.get(part, ())),
+        "requirements": sorted({line for part in parts for line in _REQUIREMENTS.get(part, ())}),
         "variables": variables,
         "required": required,
         "addresses": {_api_variable(api, "BASE_URL"): _address(api) for api in program.apis},

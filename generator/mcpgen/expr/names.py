@@ -30,6 +30,7 @@ RUNTIME = {
     " HeaderKey Items Json Multipart Pages QueryKey Raw Reply Secret Styled Variant Wording",
     "upstream.later": "later",
     "upstream.oauth": "Exchange OAuth2",
+    "upstream.refresh": "RefreshedOAuth2",
     "values": "NULL File Null Shape to_json",
 }
 STANDARD = {

@@ -10,11 +10,11 @@ from ..context import Context
 from ..errors import ToolError
 from ..records import decode
 from ..store import Database, current_store
+from ..store.leases import is_held
 from ..upstream.writes import describe
 from ..values import encode_json, encode_sorted, to_json
 from . import state
 from .declared import Plan
-from .leases import is_held
 from .model import Person, PlannedWrite, Proposal, digest, display_name, timestamp
 
 

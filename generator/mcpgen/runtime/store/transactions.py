@@ -52,10 +52,12 @@ class Store:
             self._keys[name] = await self.write(read_or_make)
         return self._keys[name]
 
-    async def put(self, name: str, value: bytes, seconds: float) -> None:
+    async def put(self, name: str, value: bytes, seconds: float, *, durable: bool = False) -> None:
         upsert = """INSERT INTO blobs VALUES (?, ?, ?) ON CONFLICT (id)
             DO UPDATE SET value = excluded.value, keep_until = excluded.keep_until"""
-        await self.write(lambda db: db.change(upsert, name, value, db.now + seconds), durable=False)
+        await self.write(
+            lambda db: db.change(upsert, name, value, db.now + seconds), durable=durable
+        )
 
     async def get(self, name: str) -> bytes | None:
         select = "SELECT value FROM blobs WHERE id = ? AND keep_until > ?"

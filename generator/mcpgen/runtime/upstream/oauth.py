@@ -25,16 +25,20 @@ _ACCESS_TOKEN = "urn:ietf:params:oauth:token-type:access_token"
 
 
 @dataclass(frozen=True)
-class _Token:
+class Token:
     grant: Grant
     renew_at: float
 
 
-class _TokenClient(Credential):
+class TokenClient(Credential):
     renewable = True
 
     def __init__(
-        self, token_url: str, client_id: Secret, client_secret: Secret | None, scopes: Sequence[str]
+        self,
+        token_url: str,
+        client_id: Secret,
+        client_secret: Secret | None = None,
+        scopes: Sequence[str] = (),
     ) -> None:
         self.token_url = token_url
         self.secrets = [client_id, client_secret] if client_secret else [client_id]
@@ -42,8 +46,8 @@ class _TokenClient(Credential):
         self._client_secret = client_secret
         self._scope = " ".join(scopes) or None
         self._secret_in_body = False
-        self._tokens: dict[Hashable, _Token] = {}
-        self._fetching: dict[Hashable, asyncio.Task[_Token | Fault]] = {}
+        self._tokens: dict[Hashable, Token] = {}
+        self._fetching: dict[Hashable, asyncio.Task[Token | Fault]] = {}
 
     def _form(self, caller: Caller) -> dict[str, str | None]:
         raise NotImplementedError
@@ -73,9 +77,9 @@ class _TokenClient(Credential):
     def forget(self, grant: Grant) -> None:
         self._tokens = {key: held for key, held in self._tokens.items() if held.grant is not grant}
 
-    async def _renew(self, api: Api, key: Hashable, form: dict[str, str | None]) -> _Token | Fault:
+    async def _renew(self, api: Api, key: Hashable, form: dict[str, str | None]) -> Token | Fault:
         try:
-            token = self._token(api, await self._ask(api, form), form)
+            token = await self._fetch(api, form)
         except Fault as fault:
             # Whatever became of the request for a token, the API itself was sent nothing.
             fault.sent = False
@@ -87,6 +91,9 @@ class _TokenClient(Credential):
         if len(self._tokens) > _MOST_TOKENS:
             del self._tokens[next(iter(self._tokens))]
         return token
+
+    async def _fetch(self, api: Api, form: dict[str, str | None]) -> Token:
+        return self._token(api, await self._ask(api, form), form)
 
     async def _ask(self, api: Api, form: dict[str, str | None]) -> Response:
         response = await self._post(api, form, self._secret_in_body)
@@ -111,7 +118,7 @@ class _TokenClient(Credential):
         request = Request("POST", api.token_url(self.token_url), headers, content)
         return await api.transport.send(request, api.timeout, once=True)
 
-    def _token(self, api: Api, response: Response, form: dict[str, str | None]) -> _Token:
+    def _token(self, api: Api, response: Response, form: dict[str, str | None]) -> Token:
         answer = _answer(response)
         token = answer.get("access_token")
         if (
@@ -134,7 +141,7 @@ class _TokenClient(Credential):
             self._client_secret.bare if self._client_secret else None,
         ]
         grant = Grant("header", "Authorization", f"Bearer {token}", [token, *filter(None, others)])
-        return _Token(grant, time.time() + max(lifetime - 60, lifetime / 2))
+        return Token(grant, time.time() + max(lifetime - 60, lifetime / 2))
 
 
 def _answer(response: Response) -> dict[str, Any]:
@@ -149,35 +156,14 @@ def _error(response: Response) -> str:
     return code if standard else f"HTTP {response.status}"
 
 
-class OAuth2(_TokenClient):
-    """Client credentials, or a refresh token if there is one."""
-
-    def __init__(
-        self,
-        *,
-        token_url: str,
-        client_id: Secret,
-        client_secret: Secret | None = None,
-        scopes: Sequence[str] = (),
-        refresh_token: Secret | None = None,
-    ) -> None:
-        super().__init__(token_url, client_id, client_secret, scopes)
-        self._refresh_token = refresh_token
-        self._rotated: str | None = None
-        if refresh_token:
-            self.secrets = [*self.secrets, refresh_token]
+class OAuth2(TokenClient):
+    """The client credentials grant."""
 
     def _form(self, caller: Caller) -> dict[str, str | None]:
-        if self._refresh_token is None:
-            return {"grant_type": "client_credentials", "scope": self._scope}
-        current = self._rotated or self._refresh_token.value
-        return {"grant_type": "refresh_token", "refresh_token": current, "scope": self._scope}
-
-    def _received(self, answer: dict[str, Any]) -> None:
-        self._rotated = answer.get("refresh_token") or self._rotated
+        return {"grant_type": "client_credentials", "scope": self._scope}
 
 
-class Exchange(_TokenClient):
+class Exchange(TokenClient):
     """RFC 8693: the caller's token buys one for the API, and goes nowhere else."""
 
     per_caller = True

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Plugin:
-    """Tools name their plugins. One object that several tools name is started once."""
+    """Tools and APIs name their plugins. One object that several of them name is started once."""
 
     options: Sequence[Option[Any]] = ()
 

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 from . import clock
 from .context import Caller, Context
 from .options import PROFILE, ROLE, Option, StartError
+from .plugins import Plugin
 from .settings import ServerSettings, load_settings
 from .tools import Action, Readable, Tool
 from .values import encode_json, to_json
@@ -35,6 +36,8 @@ class Upstream(Protocol):
     def scope(self) -> str: ...
     @property
     def per_caller(self) -> bool: ...
+    @property
+    def plugins(self) -> Sequence[Plugin]: ...
     def problems(self) -> list[str]: ...
     async def close(self) -> None: ...
 
@@ -66,7 +69,9 @@ class Server:
         self.profiles = {name: _by_name(actions) for name, actions in (profiles or {}).items()}
         reading = [action for action in tools if all(tool.read_only for tool in action.tools)]
         self.profiles.setdefault("read-only", _by_name(reading))
-        self.plugins = list(dict.fromkeys(p for tool in self.tools.values() for p in tool.plugins))
+        # Those of the APIs come first, so that they stop last.
+        users: list[Upstream | Tool[Any]] = [*apis, *self.tools.values()]
+        self.plugins = list(dict.fromkeys(plugin for user in users for plugin in user.plugins))
         # Where clients reach this server, without a path. None on stdio.
         self.public_url: str | None = None
         self._upstream = b""

@@ -14,13 +14,13 @@ from ..context import Context
 from ..errors import AlreadyDone, ToolError
 from ..results import portable
 from ..store import Database, StoreError, current_store
+from ..store.leases import Leases
 from ..upstream.memory import export_reads, import_reads
 from ..values import File, base64_text, to_json
 from . import state
 from .declared import Plan
 from .faults import as_tool_error
 from .journal import Journal, without_result
-from .leases import Leases
 from .model import Event, Failure, Person, Proposal, StoredPlan
 from .proposing import Action, differences, notes
 from .sending import Run, new_deadline
@@ -63,21 +63,16 @@ class Apply:
         give_up, pause = time.monotonic() + _LEASE_WAIT, 0.01
         while self._wanted:
             leases = Leases([self.plan.id, *self.plan.proposal.locks], self.lease)
-            renewing = asyncio.create_task(leases.keep_renewing())
             try:
-                if await self._take_turn(leases):
-                    return self.plan
+                async with leases.kept():
+                    if await self._take_turn(leases):
+                        return self.plan
             except state.Superseded:
                 continue
             except StoreError:
                 if self.plan.state != "started":
                     raise
                 break
-            finally:
-                renewing.cancel()
-                if leases.taken:
-                    with suppress(StoreError):
-                        await current_store().write(leases.release, durable=False)
             if time.monotonic() > give_up:
                 break
             await asyncio.sleep(pause)

@@ -51,6 +51,7 @@ class Api:
         self.idempotency_header = idempotency_header
         self.timeout = timeout
         self.per_caller = any(credential.per_caller for credential in auth)
+        self.plugins = [plugin for credential in auth for plugin in credential.plugins]
         self._default_url = _normal(base_url or "")
         self._prefix = re.sub("[^A-Z0-9]+", "_", name.upper())
         self._slots = asyncio.Semaphore(concurrency)

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from ..store import Database
+from ..store.leases import is_held
 from . import state
 from .journal import UNSURE, Journal, without_result
-from .leases import is_held
 from .model import Approval, Event, Failure, Person, StoredPlan
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ..options import Option, between
 from ..plugins import Plugin
+from ..store import leases
 from .applying import running
 from .commands import add_commands
 
@@ -17,9 +18,9 @@ _STOP_SECONDS = 60
 
 LEASE = Option(
     "lease",
-    "how long a subject stays locked after a worker dies (default: 15)",
+    f"how long a subject stays locked after a worker dies (default: {leases.SECONDS})",
     between(1, 3600),
-    15,
+    leases.SECONDS,
     "SECONDS",
 )
 

@@ -15,13 +15,13 @@ import msgspec
 from ..errors import ToolError
 from ..server import DEADLINE_SECONDS
 from ..store import Database, StoreError, current_store
+from ..store.leases import Leases
 from ..upstream import Call, Pages, Reply
 from ..upstream.writes import Request, computed, prepare, send
 from . import state
 from .declared import Write
 from .faults import as_tool_error
 from .journal import Journal
-from .leases import Leases
 from .model import Event, Failure, Person, State, StoredPlan, digest
 
 log = logging.getLogger(__name__)

@@ -15,6 +15,7 @@ from urllib.parse import unquote
 import msgspec
 
 from ..context import Caller
+from ..plugins import Plugin
 from .reply import Response
 from .request import Request
 from .styles import CONTROL, escape
@@ -68,6 +69,7 @@ class Grant:
 
 class Credential:
     secrets: Sequence[Secret]
+    plugins: Sequence[Plugin] = ()
     per_caller = False
     renewable = False
 

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import asyncio
 import secrets
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager, suppress
 
-from ..store import Database, StoreError, current_store
+from . import Database, StoreError, current_store
+
+SECONDS = 15
 
 
 class Leases:
-    """All of one apply's leases. They are taken together, so two applies cannot deadlock."""
+    """All of one holder's leases. They are taken together, so two holders cannot deadlock."""
 
     def __init__(self, names: Iterable[str], seconds: float) -> None:
         self.names = sorted(names)
@@ -43,11 +45,33 @@ class Leases:
         db.change("DELETE FROM leases WHERE holder = ?", self.holder)
         self.taken = False
 
-    async def keep_renewing(self) -> None:
+    @asynccontextmanager
+    async def kept(self) -> AsyncIterator[None]:
+        """Whatever is taken within the block is renewed until its end, and then released."""
+        renewing = asyncio.create_task(self._keep_renewing())
+        try:
+            yield
+        finally:
+            renewing.cancel()
+            if self.taken:
+                with suppress(StoreError):
+                    await current_store().write(self.release, durable=False)
+
+    async def _keep_renewing(self) -> None:
         while True:
             await asyncio.sleep(self.seconds / 4)
             with suppress(StoreError):
                 await current_store().write(self.renew, durable=False)
+
+
+@asynccontextmanager
+async def holding(name: str) -> AsyncIterator[None]:
+    """Waits for its turn."""
+    lease = Leases([name], SECONDS)
+    async with lease.kept():
+        while not await current_store().write(lease.take, durable=False):
+            await asyncio.sleep(0.05)
+        yield
 
 
 def is_held(db: Database, name: str) -> bool:
