@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import TypeVar
 
-from .database import Database, Mode, StoreError, absolute
+from .database import WAIT_SECONDS, Database, Mode, StoreError, absolute
 from .schema import migrate, remove_expired
 
 log = logging.getLogger(__name__)
@@ -20,10 +20,15 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _TIDY_EVERY = 600.0
+_QUICK_SECONDS = 0.003
 
 
 class Store:
-    """Runs transactions on its own threads, so a slow disk or network stalls no other call."""
+    """Runs transactions on its own threads, so a slow disk or network stalls no other call.
+
+    Switching threads can cost more than the transaction. So while SQLite is free, and the last
+    transaction of the same mode was quick, the next one runs on the event loop.
+    """
 
     def __init__(self, server: str, location: str | None) -> None:
         self.server = server
@@ -32,6 +37,7 @@ class Store:
         self._connections: dict[int, Database] = {}
         self._keys: dict[str, bytes] = {}
         self._tidy_at = 0.0
+        self._quick: dict[Mode, bool] = {}
 
     async def read(self, work: Callable[[Database], T]) -> T:
         return await self._submit(work, "read")
@@ -82,16 +88,19 @@ class Store:
 
     async def _submit(self, work: Callable[[Database], T], mode: Mode) -> T:
         try:
-            return await asyncio.wrap_future(self._threads.submit(self._run, work, mode))
+            if self._quick.get(mode) and (db := self._begin_at_once(mode)):
+                return self._run(db, work, mode)
+            done = self._threads.submit(lambda: self._run(self._begin(mode), work, mode))
+            return await asyncio.wrap_future(done)
         except StoreError as error:
             log.warning("store fault: %s", error.reason)
             raise
 
-    def _run(self, work: Callable[[Database], T], mode: Mode) -> T:
-        db = self._begin(mode)
+    def _run(self, db: Database, work: Callable[[Database], T], mode: Mode) -> T:
+        started = time.monotonic()
         try:
-            if mode != "read" and time.monotonic() >= self._tidy_at and remove_expired(db):
-                self._tidy_at = time.monotonic() + _TIDY_EVERY
+            if mode != "read" and started >= self._tidy_at and remove_expired(db):
+                self._tidy_at = started + _TIDY_EVERY
             result = work(db)
             db.change("COMMIT")
         except StoreError:
@@ -100,34 +109,47 @@ class Store:
         except BaseException:
             db.change("ROLLBACK")
             raise
+        self._quick[mode] = not self.remote and time.monotonic() - started < _QUICK_SECONDS
         return result
 
+    def _begin_at_once(self, mode: Mode) -> Database | None:
+        """None if it would have to wait for another writer, or cannot begin at all."""
+        try:
+            db = self._connections.get(threading.get_ident()) or self._connect(wait=0)
+            db.begin(mode)
+        except StoreError:
+            return None
+        return db
+
     def _begin(self, mode: Mode) -> Database:
-        db = self._connections.get(threading.get_ident())
-        if db is not None:
+        if db := self._connections.get(threading.get_ident()):
             try:
                 db.begin(mode)
                 return db
             except StoreError:
                 # An idle connection may have been dropped; nothing is lost by making another.
                 self._disconnect()
-        db = self._connections[threading.get_ident()] = self._connect()
+        db = self._connect(WAIT_SECONDS)
+        db.begin(mode)
+        return db
+
+    def _connect(self, wait: float) -> Database:
+        db: Database
+        if self.location and self.remote:
+            from .postgres import Postgres
+
+            db = Postgres(self.location)
+        else:
+            from .sqlite import Sqlite
+
+            db = Sqlite(self.server, self.location, wait)
+        self._connections[threading.get_ident()] = db
         try:
             migrate(db)
-            db.begin(mode)
         except StoreError:
             self._disconnect()
             raise
         return db
-
-    def _connect(self) -> Database:
-        if self.location and self.remote:
-            from .postgres import Postgres
-
-            return Postgres(self.location)
-        from .sqlite import Sqlite
-
-        return Sqlite(self.server, self.location)
 
     def _disconnect(self) -> None:
         self._connections.pop(threading.get_ident()).connection.close()

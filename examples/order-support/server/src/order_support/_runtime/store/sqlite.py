@@ -8,45 +8,47 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from .database import UNUSABLE, WAIT_SECONDS, Database, Mode, StoreError, absolute
+from .database import UNUSABLE, Database, Mode, StoreError, absolute
 
 
 class Sqlite(Database):
     connection: sqlite3.Connection
     _mode: Mode = "read"
 
-    def __init__(self, server: str, location: str | None) -> None:
+    def __init__(self, server: str, location: str | None, wait: float) -> None:
         self.path = absolute(location) if location else _default_path(server)
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with suppress(FileExistsError):
                 self.path.touch(mode=0o600, exist_ok=False)
             self.connection = sqlite3.connect(
-                self.path, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False
+                self.path, timeout=wait, isolation_level=None, check_same_thread=False
             )
-            self._use_write_ahead_log()
+            # A commit changes a few bytes of many pages, and writes each of them whole.
+            self.connection.execute("PRAGMA page_size = 1024")
+            self._use_write_ahead_log(wait)
             for suffix in ("", "-wal", "-shm"):
                 with suppress(FileNotFoundError):
                     Path(f"{self.path}{suffix}").chmod(0o600)
         except (OSError, sqlite3.Error) as error:
             raise self._fault(error) from None
 
-    def _use_write_ahead_log(self) -> None:
+    def _use_write_ahead_log(self, wait: float) -> None:
         # SQLite's own waiting does not cover workers that race to switch a new file.
-        give_up = time.monotonic() + WAIT_SECONDS
+        give_up = time.monotonic() + wait
         while True:
             try:
                 self.connection.execute("PRAGMA journal_mode = WAL")
                 return
             except sqlite3.OperationalError as error:
-                if not _is_busy(error) or time.monotonic() > give_up:
+                if not _is_busy(error) or time.monotonic() >= give_up:
                     raise
                 time.sleep(0.01)
 
     def begin(self, mode: Mode) -> None:
         if mode not in ("read", self._mode):
-            self._mode = mode
             self.change(f"PRAGMA synchronous = {'FULL' if mode == 'durable' else 'NORMAL'}")
+            self._mode = mode
         self.change("BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
         self.now = time.time()
 
