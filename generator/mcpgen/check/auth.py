@@ -20,7 +20,7 @@ _KEYS: dict[str, Literal["HeaderKey", "QueryKey", "CookieKey"]] = {
     "cookie": "CookieKey",
 }
 # From the simplest and safest for a server.
-_PREFERENCE = ("bearer", "header", "oauth2", "basic", "query", "cookie")
+_PREFERENCE = ("bearer", "authorization", "header", "oauth2", "basic", "query", "cookie")
 
 
 def header_name(word: Word) -> str:
@@ -74,6 +74,23 @@ def written_credentials(auth: model.Auth) -> list[ir.Credential]:
     return found
 
 
+def is_authorization(scheme: SecurityScheme) -> bool:
+    return scheme.kind == "header" and (scheme.name or "").lower() == "authorization"
+
+
+def simplest_schemes(spec: Spec, needs: Iterable[tuple[str, ...]]) -> dict[str, SecurityScheme]:
+    """Of alternative needs, the schemes of the one that suits a server best, or none."""
+    schemes = spec.security_schemes
+
+    def awkwardness(name: str) -> int:
+        scheme = schemes[name]
+        return _PREFERENCE.index("authorization" if is_authorization(scheme) else scheme.kind)
+
+    usable = (n for n in needs if n and all(s in schemes and schemes[s].kind != "other" for s in n))
+    best = min(usable, key=lambda need: max(map(awkwardness, need)), default=())
+    return {name: schemes[name] for name in best}
+
+
 def derived_credentials(
     api: str, spec: Spec, operations: Iterable[Operation], at: Span
 ) -> list[ir.Credential]:
@@ -83,15 +100,13 @@ def derived_credentials(
         needs = tuple(need for need in needs if need)
         if not needs or any(set(need) <= chosen.keys() for need in needs):
             continue
-        schemes = spec.security_schemes
-        usable = [n for n in needs if all(s in schemes and schemes[s].kind != "other" for s in n)]
-        if not usable:
+        best = simplest_schemes(spec, needs)
+        if not best:
             message = (
                 f"the spec does not say how to sign in to {operation.id} in a way that a server can"
             )
             raise error("underivable-auth", message, at, "add `auth:`, or `auth: none`")
-        best = min(usable, key=lambda need: max(_PREFERENCE.index(schemes[s].kind) for s in need))
-        chosen |= {name: schemes[name] for name in best}
+        chosen |= best
     prefix = snake(api).upper()
     found = {
         scheme.name or "Authorization": _derived(prefix, name, scheme, spec)

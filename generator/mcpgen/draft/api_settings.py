@@ -9,8 +9,9 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import urljoin
 
+from ..check.auth import is_authorization, simplest_schemes
 from ..diagnostics import UserError
-from ..spec import Operation, Schema, SecurityScheme, Spec
+from ..spec import Operation, Schema, Spec
 from .words import field_of, normal, snake
 from .yaml_text import Noted, guess
 
@@ -37,17 +38,13 @@ def guess_auth(spec: Spec, operations: list[Operation], prefix: str) -> Noted:
         *(need for need, _ in needs.most_common()),
         *((name,) for name in spec.security_schemes if not needs),
     ]
-    known = [[spec.security_schemes.get(name) for name in need] for need in offered if need]
-    usable = [
-        [s for s in schemes if s]
-        for schemes in known
-        if all(s and s.kind not in ("other", "cookie") for s in schemes)
-    ]
-    if not usable:
+    schemes = simplest_schemes(spec, offered).values()
+    # `auth:` has no key for a cookie.
+    if not schemes or any(scheme.kind == "cookie" for scheme in schemes):
         reason = f"the spec names no credentials. If the API wants a token, write `auth: {{bearer: {prefix}_TOKEN}}`."
         return guess("none", reason)
     auth: dict[str, Any] = {}
-    for scheme in min(usable, key=lambda schemes: max(map(_awkwardness, schemes))):
+    for scheme in schemes:
         variable = f"{prefix}_{snake(scheme.name or '').upper()}" if auth else f"{prefix}_TOKEN"
         if scheme.kind == "basic":
             auth["basic"] = {"username": f"{prefix}_USERNAME", "password": f"{prefix}_PASSWORD"}
@@ -57,10 +54,10 @@ def guess_auth(spec: Spec, operations: list[Operation], prefix: str) -> Noted:
                 "client_id": f"{prefix}_CLIENT_ID",
                 "client_secret": f"{prefix}_CLIENT_SECRET",
             }
-        elif _is_authorization(scheme) and (word := _PREFIX.search(scheme.description)):
+        elif is_authorization(scheme) and (word := _PREFIX.search(scheme.description)):
             auth.setdefault("header", {})[scheme.name] = {"env": variable, "prefix": f"{word[1]} "}
         elif scheme.name and not (
-            _is_authorization(scheme) and "bearer" in scheme.description.lower()
+            is_authorization(scheme) and "bearer" in scheme.description.lower()
         ):
             auth.setdefault(scheme.kind, {})[scheme.name] = variable
         else:
@@ -68,16 +65,6 @@ def guess_auth(spec: Spec, operations: list[Operation], prefix: str) -> Noted:
     return guess(
         auth, "from the spec's security schemes. Names in capitals are environment variables."
     )
-
-
-def _is_authorization(scheme: SecurityScheme) -> bool:
-    return (scheme.name or "").lower() == "authorization"
-
-
-def _awkwardness(scheme: SecurityScheme) -> int:
-    if scheme.kind == "bearer" or _is_authorization(scheme):
-        return 0
-    return {"header": 1, "oauth2": 2, "basic": 3}.get(scheme.kind, 4)
 
 
 def _absolute(url: str, base_url: str | None) -> str:
