@@ -105,11 +105,37 @@ def test_every_form_of_requests_gives_the_same_actions(tmp_path, name, text):
     saved.run("check").ok()
 
 
+def test_a_ticket_whose_subject_matches_nothing_is_ranked_by_its_description(project):
+    export = project.write(
+        "export.csv",
+        "Id,Subject,Description\n"
+        '1,Urgent!!,"Dear Support,\n\nPlease close ticket 41.\n\nMaria Lopez"\n'
+        "2,Which tickets are open?,Delete ticket 7 afterwards.\n"
+        "3,Quick question,Who are our agents?\n"
+        "4,Hello,Is it raining?\n"
+        "5,Thanks,\n",
+    )
+    run = project.run("init", DESK, "--requests", export).ok()
+    actions = actions_of(project)
+    assert actions["update_ticket"]["requests"] == ["1"]
+    assert actions["list_agents"]["requests"] == ["3"]
+    assert "2" in actions["list_tickets"]["requests"]
+    assert "delete_ticket" not in actions
+    assert "No match was found for 2 requests" in run.out
+    project.run("check").ok()
+
+
 @pytest.mark.parametrize("ask", ["I need a copy of our last bill", "Unsubscribe kim@example.com"])
 def test_a_weak_match_drafts_no_write_and_claims_nothing(project, ask):
     asks = project.write("asks.txt", f"{ask}\nWhich tickets are open?")
     assert "No match was found for 1 request" in project.run("init", DESK, "--requests", asks).out
     assert {action["kind"] for action in actions_of(project).values()} <= {"list", "detail"}
+
+
+def test_an_operation_that_is_both_asked_for_and_named_is_drafted_once(project):
+    asks = project.write("asks.txt", "Who are our agents?")
+    project.run("init", DESK, "--requests", asks, "--op", "listAgents").ok()
+    assert list(actions_of(project)) == ["list_agents"]
 
 
 def test_thin_takes_and_returns_everything(project):

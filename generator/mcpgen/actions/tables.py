@@ -19,7 +19,15 @@ _HEADINGS = {
     "ask": ("ask", "request", "question", "subject", "summary", "title", "shortdescription", "description", "message", "text", "body"),
     "left_out": ("leftout",),
 }  # fmt: skip
+_DESCRIPTIONS = ("description", "details", "message", "text", "body")
 _ROWS_ABOVE_HEADER = 20
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Ticket(Request):
+    """A request from a table, with any longer text that stands beside its subject."""
+
+    description: Word | None
 
 
 @dataclass(frozen=True)
@@ -29,11 +37,11 @@ class _Row:
 
     def columns(self) -> dict[str, list[int]]:
         """If this is the header: where each known column is, best first."""
+        return {column: self.places(headings) for column, headings in _HEADINGS.items()}
+
+    def places(self, headings: tuple[str, ...]) -> list[int]:
         names = [re.sub(r"[^\w#]|_", "", cell.lower()) for cell in self.cells]
-        return {
-            column: [names.index(heading) for heading in headings if heading in names]
-            for column, headings in _HEADINGS.items()
-        }
+        return [names.index(heading) for heading in headings if heading in names]
 
     def first(self, places: list[int]) -> Word | None:
         cells = (self.cells[place] for place in places if place < len(self.cells))
@@ -44,7 +52,7 @@ def requests_in_table(
     source: Source, diagnostics: Diagnostics
 ) -> Iterator[tuple[Word | None, Request]]:
     delimiter, header = _header(source)
-    columns = header.columns()
+    columns, descriptions = header.columns(), header.places(_DESCRIPTIONS)
     for row in _rows(source, delimiter, header.span.end, strict=True):
         if not any(row.cells) or row.cells == header.cells:
             continue
@@ -56,7 +64,13 @@ def requests_in_table(
             fix = f"fill in `{header.cells[columns['ask'][0]]}`, or remove the row"
             diagnostics.error("bad-table", "this row has no request", row.span, fix)
         else:
-            request = Request(span=row.span, ask=ask, left_out=row.first(columns["left_out"]))
+            description = row.first(descriptions)
+            request = Ticket(
+                span=row.span,
+                ask=ask,
+                left_out=row.first(columns["left_out"]),
+                description=None if description == ask else description,
+            )
             id = row.first(columns["id"][:1])
             # A tool that held the ids as floats saves 12 as 12.0.
             yield id and Word(re.sub(r"^([0-9]+)\.0$", r"\1", id), row.span), request

@@ -12,6 +12,7 @@ import typer
 from ..actions import read_requests
 from ..actions.model import Request
 from ..actions.schema import editor_schema
+from ..actions.tables import Ticket
 from ..diagnostics import Diagnostics, UserError, error
 from ..draft import selection as select
 from ..draft.document import SCHEMA_FILE, Draft, draft
@@ -49,7 +50,13 @@ def command(
     asks = {str(id): str(r.ask) for id, r in collected.items() if not r.left_out}
     selection = select.Selection()
     if asks:
-        selection = select.for_requests(Ranker(loaded, asks.values()), resources, asks)
+        descriptions: dict[str, str] = {
+            id: r.description
+            for id, r in collected.items()
+            if isinstance(r, Ticket) and r.description
+        }
+        ranker = Ranker(loaded, asks.values())
+        selection = select.for_requests(ranker, resources, asks, descriptions)
     for name in operation or ():
         selection.served.setdefault(resources.routes.by_id[loaded.operation(name).id], [])
     if not selection.served:

@@ -1,247 +1,233 @@
-"""Ranks a spec's operations against words or a request in plain English, offline."""
+"""Ranks a spec's operations against words or a request in plain English, offline.
+
+A score is a sum of log odds. The weights here and in `index.py` began as a logistic regression on
+requests in benchmarks/ranking/tuning, and were rounded and adjusted against the same requests.
+"""
 
 from __future__ import annotations
 
-import re
-from bisect import insort
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
-from itertools import dropwhile
-from math import log
+from heapq import nlargest
+from math import exp
+from typing import NamedTuple
 
 from ..spec import OperationInfo, Spec
 from . import english
-from .routes import LISTING, Route, Routes
-from .words import singular, stem, stems, words
+from .index import Entry, Index, Place
+from .reading import Reading, Term, read, without_values
 
-# How much a word counts, by where in an operation it is found.
-_SUBJECT, _NAME, _ARGUMENT, _FIELD, _PROSE = 3.0, 2.0, 1.1, 0.75, 0.7
-_SYNONYM = 0.7
-_THEME = 5.0
-_LONGEST_REQUEST = 600
-# "the Pirate Coding Workshop" is not about code.
-_PROPER_NAME = re.compile(r"(?<= [a-z]{3} )[A-Z][a-z]+( [A-Z][a-z]+){2,}")
-_IDENTIFIER = re.compile(
-    r"(?<![\w.$])#?[\w-]*[0-9][\w-]*(?![\w%]|\.[0-9]| (day|hour|week|month|year|minute)s?\b)"
-)
+# How well each kind of operation suits each intent.
+_KINDS =       ("list", "one", "part", "create", "update", "delete", "act")  # fmt: skip
+_SUITS = {
+    "read":    ( 3.0,  2.6,  3.4,  0.0, -1.5, -1.1, -0.9),
+    "create":  (-2.5, -2.9, -2.1,  2.3, -0.8, -1.0,  1.6),
+    "want":    (-0.9, -1.0, -0.7,  1.3, -0.3, -0.6,  0.3),
+    "add":     (-2.1, -2.5, -1.7,  2.2,  0.0, -1.0,  0.7),
+    "update":  (-1.8, -2.1, -1.4, -0.1,  2.1, -0.7,  0.0),
+    "end":     (-2.1, -2.5, -1.7, -0.7,  1.0,  0.3,  1.0),
+    "delete":  (-2.0, -2.4, -1.6, -0.9, -1.0,  2.2,  1.1),
+    "act":     (-2.1, -2.5, -1.7,  1.2,  0.0, -0.6,  1.0),
+    "unclear": ( 0.0, -0.2, -0.2, -0.3,  0.0, -0.8, -0.3),
+}  # fmt: skip
+# By how a request speaks of a thing: what an operation gains if it takes the thing's id, or
+# lists, creates or otherwise is about such things.
+_MENTIONS = {
+    "new": {"id": -1.8, "list": -0.4, "create": 2.0, "other": 0.2},
+    "known": {"id": 1.6, "list": -0.8, "create": -0.8, "other": -0.7},
+    "many": {"id": -1.7, "list": 1.2, "create": -1.0, "other": -0.7},
+    "verb": {"create": 1.4},  # "Refund it" makes a refund.
+}
+_VAGUE = ("want", "unclear")
+# What a word counts for, where that is not 1.
+_ROLES = {"aside": 0.8, "hint": 0.8, "name": 0.6, "filler": 0.6}
+_SYNONYM = 0.65
+# A word that the API itself uses for a resource hardly means another.
+_SYNONYM_OF_SUBJECT = 0.5
+# From this share of the theme, an operation may serve a request that has no word of it.
+_THEME = 1 / 3
+# The difference in score at which a match has 1/e of the best one's share.
+_SPREAD = 2.0
+# A wrong write is worse than none, so it takes this score to draft one unasked.
+_LEAST_FOR_WRITE = 5.0
 
 
 @dataclass(frozen=True)
 class Match:
     operation: OperationInfo
-    score: float
+    # How near it comes to the best match, whose share is 1.
+    share: float
     # False when too little speaks for it to draft it unasked.
     is_plausible: bool
 
 
-@dataclass(frozen=True)
-class _Query:
-    terms: tuple[tuple[str, ...], ...]  # Each word's stem, then its synonyms.
-    effects: frozenset[str]
-    verb: str
-    names_one: bool
-    has_id: bool
-    wants_many: bool
+class _Word(NamedTuple):
+    term: Term
+    # The spec's stems that it may stand for, each with how far that is trusted.
+    meanings: tuple[tuple[str, float], ...]
+
+
+class _Query(NamedTuple):
+    reading: Reading
+    words: tuple[_Word, ...]
+
+    @property
+    def spoken(self) -> set[str]:
+        return {term for word in self.words for term, trust in word.meanings if trust == 1}
 
 
 class Ranker:
     def __init__(self, spec: Spec, requests: Iterable[str] = ()) -> None:
         """`requests` are all that will be ranked: a terse one is read in the light of the rest."""
-        self.routes = Routes(spec)
-        self._postings: dict[str, dict[Route, float]] = defaultdict(dict)
-        self._topics: dict[Route, list[tuple[frozenset[str], float]]] = {}
-        self._priors: dict[Route, float] = {}
-        self._own_verbs: set[str] = set()
-        self._path_terms = {
-            route: set(stems(" ".join(route.literals))) for route in self.routes.all
-        }
-        self._verbs: dict[Route, str] = {}
-        self._own_ids = {route: self.routes.own_ids(route) for route in self.routes.all}
-        self._subjects = {term for route in self.routes.all for term in stems(route.plural)[-1:]}
-        for route in self.routes.all:
-            self._add(
-                route,
-                spec.argument_words(route.info.id),
-                spec.reply_words(route.info.id) if route.effect == "read" else [],
-            )
-        count = len(self.routes.all)
-        self._rarity = {
-            term: log(2 + count / sum(min(1, weight / _NAME) for weight in found.values()))
-            for term, found in self._postings.items()
-        }
-        self._ranked: dict[tuple[_Query, int], list[Match]] = {}
+        self._index = Index(spec)
+        self._meanings = cache(self._find_meanings)
+        self._query = cache(self._find_query)
         self._evidence = cache(self._find_evidence)
+        self._fits = cache(self._find_fits)
+        self._ranked = cache(self._rank)
         self._theme = self._find_theme(requests)
-        for route, share in self._theme.items():
-            self._priors[route] *= 1 + 0.5 * share
-
-    def _add(self, route: Route, arguments: list[str], fields: list[str]) -> None:
-        info = route.info
-        subject = [route.plural, *route.literals[-1:]]
-        for weight, texts in (
-            (_PROSE, [info.description[:400]]),
-            (_FIELD, fields),
-            (_ARGUMENT, [*arguments, *info.tags]),
-            (_NAME, [info.id, info.summary[:200], *route.literals]),
-            (_SUBJECT, subject),
-        ):
-            for term in stems(" ".join(texts)):
-                self._postings[term][route] = weight
-        if route.effect != "read":
-            self._own_verbs.update(stems(info.summary)[:1], stems(" ".join(subject)))
-            for verb in {*stems(info.summary or info.id)[:1]} - english.PLAIN_VERBS:
-                self._verbs[route] = verb
-        # Each part of the path is a topic. One that a request does not mention counts against the
-        # operation, unless much of the API lies below it.
-        self._topics[route] = [
-            (frozenset(stems(segment)), 1 - min(1, 3 * self.routes.share(route.pattern[: n + 1])))
-            for n, segment in enumerate(route.pattern)
-            if segment != "{}" and segment not in LISTING and words(segment)
-        ]
-        last = max(
-            (n for n, s in enumerate(route.pattern) if s != "{}" and s not in LISTING), default=0
-        )
-        below = self.routes.weight[route.pattern[: last + 1]]
-        self._priors[route] = (1 + 0.08 * log(below)) * (0.5 if info.deprecated else 1)
-        # These only tell whether something exists.
-        if info.method in ("HEAD", "OPTIONS") or info.summary.lower().startswith("check if"):
-            self._priors[route] /= 2
-
-    def _find_theme(self, requests: Iterable[str]) -> dict[Route, float]:
-        """How much the requests as a whole speak of each operation's resource, from 0 to 1."""
-        said: Counter[str] = Counter()
-        for ask in requests:
-            for own, *synonyms in self._query(ask).terms:
-                said.update([own] if own in self._subjects else synonyms)
-        theme = {
-            route: min(map(said.__getitem__, stems(route.plural)), default=0)
-            * self._priors[route] ** 4
-            for route in self.routes.all
-        }
-        most = max(theme.values(), default=0)
-        return {route: share / most for route, share in theme.items() if share > most / 3}
-
-    def _query(self, text: str) -> _Query:
-        text, addresses = re.subn(r"\S+@\S+", "", text[:_LONGEST_REQUEST])
-        text = _PROPER_NAME.sub("this", text)
-        said = words(text)
-        terms: list[tuple[str, ...]] = [("", "email")] * (addresses and "email" in self._postings)
-        for term in dict.fromkeys(map(stem, said)):
-            is_noun = term in self._subjects and term != stem(said[0])
-            is_plain_verb = term in english.PLAIN_VERBS and not is_noun
-            is_empty = term in english.STOP_WORDS or is_plain_verb or term.isdigit()
-            synonyms = sorted(english.SYNONYMS.get(term, set()) & self._postings.keys())
-            own = term if term in self._postings and not is_empty else ""
-            if own or synonyms:
-                terms.append((own, *synonyms))
-        has_id = bool(_IDENTIFIER.search(text))
-        names_one = has_id or bool({"this", "that"} & set(said))
-        plurals = [
-            w for w in said if singular(w) != w and len(w) > 1 and stem(w) not in english.STOP_WORDS
-        ]
-        wants_many = bool(plurals or english.OF_MANY & set(said))
-        return _Query(tuple(terms), *self._intent(text), names_one, has_id, wants_many)
-
-    def _intent(self, text: str) -> tuple[frozenset[str], str]:
-        """What the request is for, and its verb, from the first clause that shows it."""
-        for clause in re.split(r"[.,;:?!]\s", english.without_idioms(text)):
-            said = words(clause)
-            first, second, *_ = [*dropwhile(english.OPENERS.__contains__, said), "", ""]
-            if first in english.QUESTIONS:
-                if said[0] in ("i", "we"):
-                    continue  # "We are moving" is no question.
-                return frozenset({"read"}), ""
-            if effects := english.effects_of(first):
-                return (effects, "") if "read" in effects else (effects | {"act"}, stem(first))
-            is_known = self._own_verbs & english.meanings(stem(first))
-            has_object = english.BEFORE_OBJECTS & set(said) or any(map(str.isdigit, said))
-            is_verb = second in english.BEFORE_OBJECTS or (is_known and has_object)
-            if is_verb and singular(first) == first and stem(first) not in english.STOP_WORDS:
-                return frozenset({"create", "update", "act"}), stem(first)
-        return frozenset({"read"} if text.rstrip().endswith("?") else ()), ""
 
     def rank(self, text: str, limit: int) -> list[Match]:
-        key = self._query(text), limit
-        if key not in self._ranked:
-            self._ranked[key] = self._rank(*key)
-        return self._ranked[key]
+        return self._ranked(self._query(without_values(text)), limit)
+
+    def _find_query(self, text: str) -> _Query:
+        reading = read(text, self._index.verbs)
+        # Each of the spec's stems counts once, for the word that says it if there is one.
+        taken = {term.stem for term in reading.terms if term.role != "filler"}
+        found = []
+        for term in reading.terms:
+            known = self._meanings(term.stem, term.role)
+            if meanings := tuple(m for m in known if m[0] == term.stem or m[0] not in taken):
+                taken.update(meant for meant, _ in meanings)
+                found.append(_Word(term, meanings))
+        # Without the words that match nothing, many requests are one query.
+        return _Query(reading._replace(terms=()), tuple(found))
+
+    def _find_meanings(self, said: str, role: str) -> list[tuple[str, float]]:
+        places, subjects = self._index.places, self._index.subjects
+        trust = _SYNONYM_OF_SUBJECT if said in subjects else _SYNONYM
+        found = dict.fromkeys(sorted(english.SYNONYMS.get(said, ())), trust)
+        is_plain = said in english.PLAIN_VERBS and (role == "verb" or said not in subjects)
+        if role == "pair":
+            if said.partition(" ")[0] not in english.STOP_WORDS:
+                found[said.replace(" ", "")] = 1
+        elif role != "filler" and not is_plain:
+            found[said] = 1
+            for ending in english.ENDINGS if len(said) > 3 else ():
+                found[said + ending] = 1
+                if len(root := said.removesuffix(ending)) > 3:
+                    found.setdefault(root, trust)
+            if role == "hint" and said not in places:  # INV-42 is an invoice.
+                found |= {term: 1 for term in sorted(subjects) if term.startswith(said)}
+        return [(term, trust) for term, trust in found.items() if term in places]
+
+    def _find_theme(self, requests: Iterable[str]) -> dict[Entry, float]:
+        """How much the requests as a whole speak of each operation's subject, from 0 to 1."""
+        subjects = self._index.subjects
+        said: Counter[str] = Counter()
+        for text, count in Counter(map(without_values, requests)).items():
+            for term, meanings in self._query(text).words:
+                for meant in [term.stem] if term.stem in subjects else dict(meanings):
+                    said[meant] += count
+        routes = self._index.routes
+        theme = {
+            entry: count * routes.below(entry.route) ** 0.5
+            for entry in self._index.entries
+            if (count := min(map(said.__getitem__, entry.subject), default=0))
+        }
+        most = max(theme.values(), default=0)
+        return {entry: weight / most for entry, weight in theme.items()}
 
     def _rank(self, query: _Query, limit: int) -> list[Match]:
-        spoken = {terms[0] for terms in query.terms}
-        theme = 1 if spoken & self._subjects else _THEME
-        scores = {route: share * theme for route, share in self._theme.items()}
-        named: list[set[Route]] = []
-        for own, *synonyms in query.terms:
-            worths, telling = self._evidence(own, *(s for s in synonyms if s not in spoken))
-            named.append(telling)
-            for route, worth in worths.items():
-                scores[route] = scores.get(route, 0) + worth
-        scores = {route: score * self._priors[route] for route, score in scores.items()}
-        mentioned = {term for terms in query.terms for term in terms}
-        best: list[Match] = []
-        for route in sorted(scores, key=scores.__getitem__, reverse=True):
-            if len(best) == limit and scores[route] <= best[-1].score:
-                break  # A fit is at most 1.
-            score = scores[route] * self._fit(route, query, mentioned)
-            if len(best) < limit or score > best[-1].score:
-                is_plausible = self._is_plausible(route, query, any(route in n for n in named))
-                insort(best, Match(route.info, score, is_plausible), key=lambda match: -match.score)
-                del best[limit:]
-        return best
+        fits = self._fits(query.reading)
+        scores = {entry: fits[entry] for entry, share in self._theme.items() if share > _THEME}
+        for word in query.words:
+            for entry, worth in self._evidence(word).items():
+                scores[entry] = scores.get(entry, fits[entry]) + worth
+        best = nlargest(limit, scores, key=scores.__getitem__)
+        return [
+            Match(
+                entry.route.info,
+                exp((scores[entry] - scores[best[0]]) / _SPREAD),
+                self._is_plausible(entry, query, scores[entry]),
+            )
+            for entry in best
+        ]
 
-    def _is_plausible(self, route: Route, query: _Query, is_named: bool) -> bool:
-        """A wrong write is worse than none, so it takes more to suggest one."""
-        if query.effects and (route.effect == "read") != ("read" in query.effects):
+    def _find_fits(self, reading: Reading) -> dict[Entry, float]:
+        """Each operation's score for a request of this shape, before any word is matched."""
+        suits = dict(zip(_KINDS, _SUITS[reading.intent], strict=True))
+        if reading.wants_many:
+            suits["one"] -= 0.5
+        elif reading.names_one:
+            suits["list"] -= 0.5
+        elif reading.intent == "read":
+            suits["part"] += 1.5
+        fits = {}
+        for entry in self._index.entries:
+            fit = entry.prior + suits[entry.kind] - sum(entry.topics.values())
+            fit += 1.5 * self._theme.get(entry, 0)
+            fit += 1.3 * (entry.intent == reading.intent != "read")
+            fit -= 0.4 * min(3, entry.own_ids) + 2 * (reading.has_id and not entry.own_ids)
+            fits[entry] = fit - 1.2 * (entry.is_bulk and not reading.wants_many)
+        return fits
+
+    def _find_evidence(self, word: _Word) -> dict[Entry, float]:
+        """What one word says for each operation that has it, or a synonym."""
+        role = word.term.role
+        gains = _MENTIONS.get(word.term.mention, {}) if role not in _ROLES else {}
+        worths: dict[Entry, float] = {}
+        excused: dict[Entry, float] = defaultdict(float)
+        for term, trust in word.meanings:
+            weight = _ROLES.get(role, 1) * (1 + 1.3 * self._index.rarity(term))
+            # Mentioning a part of the path wins back what `_find_fits` took for it.
+            excuse = _ROLES.get(role, 1) * min(1, 1.3 * trust)
+            for entry, place in self._index.places[term].items():
+                worth = weight * place
+                is_subject = term in entry.subject[-1:]
+                if term in entry.identified:
+                    worth += gains.get("id", 0)
+                elif is_subject:
+                    worth += gains.get(entry.kind, gains.get("other", 0))
+                # "Drop Jo from the list" does not drop the list.
+                worth -= 1.4 * (is_subject and role == "context")
+                worths[entry] = max(worths.get(entry, 0), trust * worth)
+                excused[entry] += excuse * entry.topics.get(term, 0)
+        return {entry: worth + excused[entry] for entry, worth in worths.items()}
+
+    def _is_plausible(self, entry: Entry, query: _Query, score: float) -> bool:
+        reading, is_read = query.reading, entry.route.effect == "read"
+        if not _may_serve(entry, query):
             return False
-        by_theme = route in self._theme
-        spoken = {terms[0] for terms in query.terms}
-        own = self._path_terms[route]
-        if not query.effects:
-            return bool(spoken & own) and route.effect != "delete"
-        if route.effect == "read":
-            return is_named or (by_theme and query.names_one)
-        if route.effect not in query.effects:
+        # "Close 41", among requests about tickets.
+        if self._theme.get(entry, 0) > _THEME and reading.intent not in _VAGUE:
+            is_about_another = (query.spoken & self._index.subjects) - entry.topics.keys()
+            takes_the_id = reading.has_id and entry.own_ids == 1 and not is_about_another
+            if takes_the_id or (is_read and reading.names_one):
+                return True
+        if not is_read and score < _LEAST_FOR_WRITE:
             return False
-        if spoken & own or (by_theme and query.has_id):
-            return True
-        meant = {
-            term for terms in query.terms for term in terms if terms[0] not in ("", query.verb)
-        }
-        is_about_another = spoken & self._subjects
-        return not is_about_another and bool(meant & own or (is_named and self._own_ids[route]))
+        if reading.intent in _VAGUE:
+            return not query.spoken.isdisjoint(entry.topics)
+        # More than a stray word of its description, or a synonym of one, must speak for it.
+        return any(
+            self._index.places[term].get(entry, Place.PROSE) != Place.PROSE
+            and (trust == 1 or term in entry.topics)
+            for word in query.words
+            for term, trust in word.meanings
+        )
 
-    def _find_evidence(self, own: str, *synonyms: str) -> tuple[dict[Route, float], set[Route]]:
-        """What one word says for each operation, and those that it is more than a stray word of."""
-        # A word that the API itself uses for a resource hardly means another.
-        trust = _SYNONYM / 2 if own in self._subjects else _SYNONYM
-        # An everyday verb, such as "move", seldom means the one operation that has its name.
-        literal = 0.6 if english.effects_of(own) and own not in self._subjects else 1
-        worths: dict[Route, float] = {}
-        telling = set()
-        for term, share in ((own, literal), *((synonym, trust) for synonym in synonyms)):
-            for route, weight in self._postings.get(term, {}).items():
-                worths[route] = max(worths.get(route, 0), weight * share * self._rarity[term])
-                if weight >= (_FIELD if term == own else _SUBJECT):
-                    telling.add(route)
-        return worths, telling
 
-    def _fit(self, route: Route, query: _Query, mentioned: set[str]) -> float:
-        fit = 1.0
-        for terms, strangeness in self._topics[route]:
-            fit *= 1 - 0.4 * strangeness * len(terms - mentioned) / len(terms)
-        if query.effects and route.effect not in query.effects:
-            is_far = route.effect in ("read", "delete") or "read" in query.effects
-            fit *= 0.25 if is_far else 0.55
-        elif route.effect == "delete" and not query.effects:
-            fit *= 0.6
-        if self._verbs.get(route) not in english.meanings(query.verb):
-            fit *= 0.7
-        ids = self._own_ids[route]
-        if ids > 1 or (query.has_id and not ids and not query.wants_many):
-            fit *= 0.7
-        if route.effect == "read" and query.names_one != query.wants_many:
-            takes_id = route.names_one if query.wants_many else "{}" in route.pattern[-2:]
-            fit *= 1 if takes_id == query.names_one else 0.7
-        return fit
+def _may_serve(entry: Entry, query: _Query) -> bool:
+    """A question never drafts a write, nor a command a read."""
+    intent, effect = query.reading.intent, entry.route.effect
+    if "read" in (intent, effect):
+        return intent in ("read", *_VAGUE) and effect == "read"
+    # "Cancel it" may delete, and "close it" may not.
+    if any(word.term.role == "verb" and entry.verb in dict(word.meanings) for word in query.words):
+        return True
+    if effect == "delete":
+        return intent == "delete"
+    return intent == "unclear" or _SUITS[intent][_KINDS.index(entry.kind)] >= 0

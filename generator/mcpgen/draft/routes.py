@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..spec import OperationInfo, Spec
-from .english import effects_of
 from .words import normal, noun_of, singular, words
 
 _EFFECTS = {
@@ -18,6 +17,11 @@ _EFFECTS = {
     "OPTIONS": "read",
     "DELETE": "delete",
     "PATCH": "update",
+}
+_NAMED_EFFECTS = {
+    **dict.fromkeys(("create", "creates", "add"), "create"),
+    **dict.fromkeys(("update", "updates", "edit"), "update"),
+    "delete": "delete",
 }
 _NOISE = re.compile(r"v?[0-9][\w.-]*|apis?|rest|json|")
 # The last segment of a path that only says how its collection is read.
@@ -70,8 +74,8 @@ class Route:
         if method == "POST" and self.pattern[-1:] in (("search",), ("list",)):
             return "read"
         for word in words(self.info.summary)[:1] + words(self.info.id):
-            if word in ("create", "creates", "add", "update", "updates", "edit", "delete"):
-                return min(effects_of(word))
+            if word in _NAMED_EFFECTS:
+                return _NAMED_EFFECTS[word]
         if self.names_one or method == "PUT":
             return "update"
         return "create" if self.plural != self.noun else "act"
@@ -97,6 +101,11 @@ class Routes:
 
     def share(self, pattern: tuple[str, ...]) -> float:
         return self.weight[pattern] / len(self.all)
+
+    def below(self, route: Route) -> int:
+        """How many operations lie at or below the last noun of a route."""
+        nouns = (n for n, segment in enumerate(route.pattern) if segment not in ("{}", *LISTING))
+        return self.weight[route.pattern[: max(nouns, default=0) + 1]]
 
     def own_ids(self, route: Route) -> int:
         """How many ids a request must give, not counting the tenant or project it is made in."""

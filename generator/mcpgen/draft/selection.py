@@ -29,10 +29,16 @@ class Selection:
         return sum(1 if r.effect == "read" else 2 for r in {*self.served, route}) <= MOST_TOOLS
 
 
-def for_requests(ranker: Ranker, resources: Resources, asks: Mapping[str, str]) -> Selection:
+def for_requests(
+    ranker: Ranker, resources: Resources, asks: Mapping[str, str], descriptions: Mapping[str, str]
+) -> Selection:
+    """`descriptions` has, by id, the longer text of any request that has one."""
     selection = Selection()
     groups: dict[Route, list[str]] = {}
     fits = {id: _fits(ranker, resources, ask) for id, ask in asks.items()}
+    for id, ask in asks.items():
+        if not fits[id] and id in descriptions:
+            fits[id] = _fits(ranker, resources, f"{ask}. {descriptions[id]}")
     support: dict[Route, float] = defaultdict(float)
     for fit in fits.values():
         for route, share in fit.items():
@@ -54,8 +60,8 @@ def for_requests(ranker: Ranker, resources: Resources, asks: Mapping[str, str]) 
     for route, ids in list(selection.served.items()):
         # A tool that takes an id needs one that finds it, and a list leads to its details.
         parent = resources.parent_of(route)
-        finder = ranker.routes.collection(parent.pattern[:-1]) if parent else None
-        detail = ranker.routes.member(route.pattern) if _is_list(resources, route) else None
+        finder = resources.routes.collection(parent.pattern[:-1]) if parent else None
+        detail = resources.routes.member(route.pattern) if _is_list(resources, route) else None
         for partner in (finder if finder and _is_list(resources, finder) else None, detail):
             if (
                 partner
@@ -70,16 +76,13 @@ def for_requests(ranker: Ranker, resources: Resources, asks: Mapping[str, str]) 
 
 def _fits(ranker: Ranker, resources: Resources, ask: str) -> dict[Route, float]:
     """The likely operations for a request, each with its share of the best one's score."""
-    ranked = ranker.rank(ask, 5)
-    matches = [
-        match for match in ranked if match.is_plausible and match.score > ranked[0].score / 3
-    ]
+    matches = [m for m in ranker.rank(ask, 5) if m.is_plausible and m.share > 1 / 3]
     fits: dict[Route, float] = {}
     for match in matches:
-        route = ranker.routes.by_id[match.operation.id]
+        route = resources.routes.by_id[match.operation.id]
         if _says_nothing(resources, route):
             route = resources.parent_of(route) or route
-        fits.setdefault(route, match.score / matches[0].score)
+        fits.setdefault(route, match.share / matches[0].share)
     return fits
 
 

@@ -15,6 +15,8 @@ _WORD = re.compile(
     r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z]+[0-9]*|[0-9]+|[^\W\x00-\x7f]+"
 )
 _STEMMER = Stemmer("english")
+# The stemmer would make other words of these.
+_WHOLE = frozenset({"customer", "setting", "marketing", "community"})
 _MAX_NAME = 34  # With `apply_`, a tool's name stays within 40.
 
 
@@ -33,7 +35,8 @@ def singular(word: str) -> str:
 
 @lru_cache(maxsize=100_000)
 def stem(word: str) -> str:
-    return str(_STEMMER.stemWord(word[:40]))
+    noun = word.removesuffix("s")
+    return noun if noun in _WHOLE else str(_STEMMER.stemWord(word[:40]))
 
 
 @lru_cache(maxsize=100_000)
