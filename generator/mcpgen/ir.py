@@ -136,6 +136,8 @@ class Rule:
     loop: Loop | None = None
     stop: bool = False
     already_done: bool = False
+    # The ownership checks that must pass first, though it does not mention them.
+    waits_for: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -166,6 +168,8 @@ class Step:
     optional: str | None = None
     # The optional steps without which this one does not run.
     survivors: tuple[str, ...] = ()
+    # As for a rule.
+    waits_for: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, eq=False)

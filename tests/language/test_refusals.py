@@ -20,8 +20,39 @@ writes:
   edit: {call: updateOrder, with: {path.id: 1}}
 returns: {done: true}
 """
-FLOWS = {"deny": {"takes": ["it"], "require": [{"that": "= not it", "else": "No."}]}}
+FLOWS = yaml.safe_load("""
+deny: {takes: [it], require: [{that: = not it, else: No.}]}
+peek:
+  steps: {other: {call: getOrder, with: {id: 2}, optional: true}}
+  returns: {locked: = other.locked, total: = other.total, tags: = other.tags}
+""")
+# Each would take a failed read for a no, a zero or an empty list.
+ABSORBING = [
+    "returns: {free: = not seen.locked}",
+    "returns: {total: = seen.total or 0}",
+    """returns: {count: "= len([s for s in [seen] if s.locked])"}""",
+    """returns: {tags: "= flatten(s.tags for s in [seen])"}""",
+    """returns: {total: "= seen.get('total', 0)"}""",
+    "after: {tags: {for: tag in seen.tags, value: = tag}}",
+    "after: {note: {when: = seen.locked, value: Locked.}}",
+    "after: {size: {python: measure, with: {it: = seen}, type: integer}}",
+    "unchanged: [= seen]",
+]
 CASES = {
+    **{use: ("depends-on-optional", f"steps: {{seen: {{use: peek}}}}\n{use}") for use in ABSORBING},
+    "a flow's rule inside an optional step": (
+        "depends-on-optional",
+        "steps: {check: {use: deny, with: {it: = order.locked}, optional: true}}",
+    ),
+    "a block's rule inside an optional step": (
+        "depends-on-optional",
+        """steps: {check: {optional: true, returns: = it,
+                   steps: {it: {value: = order.id, require: [{that: = it > 0, else: No.}]}}}}""",
+    ),
+    "a step's rule on its optional self": (
+        "depends-on-optional",
+        "steps: {all: {call: listOrders, optional: true, require: [{that: = all, else: No.}]}}",
+    ),
     "a flow's rule behind an optional step": (
         "depends-on-optional",
         """steps: {extra: {call: listOrders, optional: true},

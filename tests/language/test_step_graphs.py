@@ -60,19 +60,43 @@ def action_for(steps, rules, chance):
     }
 
 
+def clean_server(project, actions):
+    apis = {"shop": {"spec": str(Path(__file__).with_name("openapi.yaml"))}}
+    file = {"version": 1, "server": {"name": "demo"}, "apis": apis, "actions": actions}
+    server = project.define(file).generate()
+    assert_clean(server.folder)
+    return server
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_no_rule_answers_ahead_of_a_stop_that_does_not_need_it(project, api, seed):
+    chance, actions = random.Random(seed), {}
+    for number in range(30):
+        steps, rules = some_graph(chance)
+        action = actions[f"graph_{number}"] = action_for(steps, rules, chance)
+        guard = chance.choice(list(steps))
+        needed = {guard}
+        for name in reversed(steps):
+            needed |= set(steps[name][1]) if name in needed else set()
+        for name, step in action["steps"].items():
+            rule = {"that": "= len(input.broken) == 0", "else": name, "stop": name == guard}
+            if name == guard or (name not in needed and chance.random() < 0.5):
+                rule["else"] = "Not yours." if name == guard else "A secret."
+                step = step if isinstance(step, dict) else {"value": step}
+                action["steps"][name] = step | {"require": [rule]}
+    api.on("*", {"word": "w"})
+    with clean_server(project, actions).against(api).connect() as session:
+        for tool in actions:
+            assert session.fail(tool, run=True, broken=[0, 1, 2])["message"] == "Not yours.", tool
+            assert session.call(tool, run=True, broken=[])
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_any_graph_gives_the_answer_of_a_plain_run(project, api, seed):
     chance = random.Random(seed)
     graphs = {f"graph_{number}": some_graph(chance) for number in range(40)}
-    file = {
-        "version": 1,
-        "server": {"name": "demo"},
-        "apis": {"shop": {"spec": str(Path(__file__).with_name("openapi.yaml"))}},
-        "actions": {tool: action_for(*graph, chance) for tool, graph in graphs.items()},
-    }
-    server = project.define(file).generate().against(api)
-    assert_clean(server.folder)
-    with server.connect() as session:
+    actions = {tool: action_for(*graph, chance) for tool, graph in graphs.items()}
+    with clean_server(project, actions).against(api).connect() as session:
         for tool, (steps, rules) in [*graphs.items()] * 3:
             run = chance.random() < 0.7
             broken = [n for n in range(len(rules)) if chance.random() < 0.3]

@@ -15,6 +15,7 @@ from ..expr.lower import lower
 from ..expr.names import snake
 from ..expr.scope import Scope, Symbol
 from ..expr.types import ShapeType, Type, keep_whole
+from ..spec import Operation
 from .calls import READ_KEYS, check_call
 from .context import Context, function_of, matching, one_of, refuse_keys
 from .inputs import declare
@@ -26,6 +27,7 @@ from .steps import Uses, after, check_name, check_steps
 from .writes import check_writes
 
 _IN_EVERY_RESULT = ("error", "warnings")
+_CREATING = ("add", "append", "create", "insert", "new", "pay", "send")
 _OWN_INPUTS = {"list": "cursor", "write": "idempotency_key"}
 _OWN_FIELDS = {"list": ("items", "next_cursor", "message"), "plan": (), "write": ("repeated",)}
 
@@ -231,10 +233,10 @@ def _change(
     summary = preview = unchanged = approver = None
     if isinstance(syntax, model.PlanAction):
         summary = values.text(syntax.summary, acting).code
-        preview = syntax.preview and _whole(syntax.preview, scope.but(hint="Preview"))
+        preview = syntax.preview and values.whole(syntax.preview, scope.but(hint="Preview")).code
         if syntax.unchanged:
             unchanged = build.sequence(
-                _whole(node, scope.but(hint="Unchanged")) for node in syntax.unchanged
+                values.whole(node, scope.but(hint="Unchanged")).code for node in syntax.unchanged
             )
         if isinstance(syntax.approval, model.SecondApproval):
             approver = build.constant(syntax.approval.role)
@@ -251,12 +253,6 @@ def _change(
     result = _result(syntax.returns, after(checked), "Result", _OWN_FIELDS[syntax.kind])
     block = checked.block((), syntax.returns, result)
     return ir.Change(subjects, summary, preview, unchanged, approver, tuple(writes), block), result
-
-
-def _whole(node: nodes.Node, scope: Scope) -> ast.expr:
-    value = settled(values.value(node, scope))
-    keep_whole(value.type)
-    return value.code
 
 
 def _subjects(node: nodes.Node, scope: Scope) -> ast.expr:
@@ -283,6 +279,12 @@ def _subjects(node: nodes.Node, scope: Scope) -> ast.expr:
     return build.sequence([values.text(node, scope).code])
 
 
+def _may_create(operation: Operation) -> bool:
+    words = {*snake(operation.id).split("_"), *snake(operation.summary).split("_")[:1]}
+    is_keyed = any("idempoten" in parameter.name.lower() for parameter in operation.parameters)
+    return is_keyed or any(word.removesuffix("s") in _CREATING for word in words)
+
+
 def _check_writes_as_a_whole(
     syntax: model.PlanAction | model.WriteAction, writes: list[ir.Write]
 ) -> None:
@@ -296,6 +298,15 @@ def _check_writes_as_a_whole(
     if syntax.kind == "write" and (len(syntax.writes) > 1 or any(write.loop for write in writes)):
         message = "a `write` action makes one write, since nobody approves it"
         raise error("misplaced-key", message, syntax.at("writes"), "use `kind: plan`")
+    for write in writes if syntax.kind == "write" else ():
+        operation = write.call.endpoint.operation
+        if write.absolute is None and operation.method == "PUT" and _may_create(operation):
+            raise error(
+                "unclear-repeat",
+                f"a repeated PUT is sent again, but {operation.id} may create something each time",
+                syntax.at("writes"),
+                "give the write `absolute: false`, or `absolute: true` if a second one does no harm",
+            )
     if not syntax.destructive and any(w.call.endpoint.operation.method == "DELETE" for w in writes):
         raise error(
             "misplaced-key",

@@ -6,7 +6,7 @@ import ast
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 from .. import nodes
 from ..diagnostics import Span, UserError, error, nearest
@@ -17,6 +17,7 @@ from ..expr.names import singular
 from ..expr.scope import Scope
 from ..expr.types import ANY, DATES, Kind, Type, keep_whole, list_of, map_of
 from ..spec import Schema
+from .filters import may_be_blank
 from .slots import required_fields, takes_other_fields
 
 _ACCEPTED: dict[str, tuple[Kind, ...]] = {
@@ -55,6 +56,8 @@ class Place:
     in_body: bool = True
     is_search: bool = False
     searches: Collection[str] = ()
+    # The kind of request in which it selects, if it does.
+    filters: Literal["read", "write"] | None = None
 
     def member(self, key: str, required: bool = False) -> Place:
         is_search = self.is_search or key in self.searches
@@ -87,6 +90,9 @@ def argument(
         keep_whole(found.type)
         fit(settled(found).type, schema, place, node.span)
         found = _without_gaps(complete(found, str(node.value).lstrip("= ")), place)
+        if place.filters and may_be_blank(found, is_read=place.filters == "read"):
+            code = build.call("not_blank", found.code, build.constant(place.name))
+            found = Expr(code, found.type, found.guards)
         return settled(defer(node, found, scope) if defer else found)
     return values.FAULTY
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 from dataclasses import replace
 
 from .. import ir, nodes
@@ -20,6 +19,7 @@ from .auth import carries_credential
 from .context import Context, function_of, on_reply, refuse_keys
 from .endpoints import Site, endpoint_of
 from .failures import error_case
+from .filters import is_filter, may_be_blank
 from .slots import BODY, Target, Targets, media_type_of, required_fields
 
 # What goes with a `call` that reads, and so has no use without one.
@@ -47,9 +47,9 @@ def check_call(
     arguments = _arguments(site, given, endpoint, scope, defer)
     call = ir.Call(endpoint, arguments, endpoint.result)
     call = replace(call, timeout=syntax.timeout.total_seconds() if syntax.timeout else None)
+    call = _with_errors(call, syntax, scope)
     if isinstance(syntax, model.Read):
         call = _reading(call, syntax, scope)
-    call = _with_errors(call, syntax, scope)
     api.calls.append(call)
     function_of(scope).calls.append(call)
     return call
@@ -119,25 +119,20 @@ def _arguments(
                 schema_of_field = field_schema(body, slot.key, Place("body"), at)
                 target = Target(slot, schema_of_field, slot.key in body.required)
             target = replace(target, required=target.required and slot not in endpoint.defaults)
-            value = argument(node, target.schema, site.place(target), scope, defer)
-            may_be_blank = endpoint.is_read and slot.location == "query" and _is_computed(value)
+            place = site.place(target)
+            # The operation's own function checks a plain filter, which keeps the tools short.
+            is_plain = isinstance(node, nodes.Scalar) and defer is None
+            if is_filter(endpoint, slot) and not is_plain:
+                place = replace(place, filters="read" if endpoint.is_read else "write")
+            value = argument(node, target.schema, place, scope, defer)
+            is_blank = is_plain and is_filter(endpoint, slot) and may_be_blank(value, is_read=True)
             name = site.api.parameter_name(endpoint, slot)
-            found.append(ir.Argument(slot, name, value.code, value.type, may_be_blank))
+            found.append(ir.Argument(slot, name, value.code, value.type, is_blank))
     # A misspelt name is not also reported as a missing one.
     if len(given.keys() - {BODY}) == len(site.syntax.with_):
         with scope.unit.diagnostics.recovering():
             _check_complete(site, list(given), endpoint, body)
     return tuple(found)
-
-
-def _is_computed(value: Expr) -> bool:
-    """Whether it is a text or a list that neither the author nor a checked input spelt out."""
-    match value.code:
-        case ast.Constant() | ast.List() | ast.JoinedStr():
-            return False
-        case ast.Attribute(ast.Name("input" | "settings")):
-            return False
-    return value.type.kind in ("str", "list", "any") and (value.type.open or not value.type.values)
 
 
 def _filled_by(site: Site, slot: ir.Slot, endpoint: ir.Endpoint) -> str | None:
@@ -182,13 +177,14 @@ def _reading(call: ir.Call, syntax: model.Read, scope: Scope) -> ir.Call:
             refuse_keys(syntax, ["max"], "limits a loop or a paged call, and this is neither")
     call = replace(call, one_page=syntax.paging == "none" and call.type.kind in ("list", "any"))
     if poll:
-        until = values.condition(
-            poll.until, on_reply(scope.but(acting=True), call.endpoint.reply)
-        ).code
+        until = values.condition(poll.until, on_reply(scope.but(acting=True), call.type)).code
         seconds = poll.every.total_seconds(), poll.within.total_seconds()
         call = replace(call, poll=ir.Poll(build.function("reply", until), *seconds))
     return replace(
-        call, take=syntax.take, max=None if getattr(syntax, "for_", None) else syntax.max
+        call,
+        type=call.type.present if syntax.take else call.type,
+        take=syntax.take,
+        max=None if getattr(syntax, "for_", None) else syntax.max,
     )
 
 

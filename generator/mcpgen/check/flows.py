@@ -17,6 +17,7 @@ from ..expr.scope import Scope, Symbol
 from ..expr.types import FREE_TEXT, NONE, Type, list_of
 from ..expr.unify import converted
 from . import steps
+from .bounds import within_bounds
 from .context import Context, Function, function_of
 from .inputs import shared_schema
 from .mentions import argument_names, bare_names, feeding, flows_reached, sections, sent_whole
@@ -150,6 +151,8 @@ def _declared(
         value = settled(
             values.value(node, scope.but(hint=key, acting=True), Need.EVERYTHING, type.values or ())
         )
+        source = str(node.value).lstrip("= ") if isinstance(node, nodes.Scalar) else key
+        value = Expr(within_bounds(value, schema, source, scope), value.type)
     if "default" in schema and value.type.omitted:
         default = Expr(
             build.call(
@@ -185,9 +188,7 @@ def _declared(
             "something that may be None" if value.type.omitted and not type.omitted else value.type
         )
         raise error("type-mismatch", f"`{key}` takes {wanted}, not {found}", at, f"give {wanted}")
-    return Expr(
-        value.code, replace(type, unquoted=value.type.unquoted, fallible=value.type.fallible)
-    )
+    return Expr(value.code, replace(type, unquoted=value.type.unquoted))
 
 
 def _widened(type: Type) -> Type:
@@ -220,10 +221,7 @@ def _fits(given: Type, taken: Type, *, by_kind: bool = False) -> bool:
         and (given.missing is None or taken.missing is not None)
         and (
             by_kind
-            or all(
-                getattr(given, flag) <= getattr(taken, flag)
-                for flag in ("fallible", "free", "unquoted")
-            )
+            or all(getattr(given, flag) <= getattr(taken, flag) for flag in ("free", "unquoted"))
         )
         and (
             by_kind or taken.values is None or set(given.values or [object()]) <= set(taken.values)

@@ -32,7 +32,8 @@ def sections(part: object) -> Iterator[model.Section]:
     if isinstance(part, model.Section):
         yield part
     for member in _members(part):
-        yield from sections(member)
+        if member and not isinstance(member, (str, nodes.Node)):
+            yield from sections(member)
 
 
 def mentions(part: object) -> frozenset[str]:
@@ -104,12 +105,18 @@ def sent_whole(part: object) -> set[str]:
 
 
 def bare_names(node: nodes.Node | None) -> Iterator[str]:
-    if isinstance(node, nodes.Scalar):
-        if isinstance(node.value, str) and (name := _BARE_NAME.fullmatch(node.value)):
-            yield name[1]
-    elif node:
-        for member in node.items if isinstance(node, nodes.Sequence) else node.entries.values():
-            yield from bare_names(member)
+    return (name[1] for text in texts_in(node) if (name := _BARE_NAME.fullmatch(text)))
+
+
+def texts_in(part: object) -> Iterator[nodes.Word]:
+    """The texts and expressions in one value or several, at any depth."""
+    if isinstance(part, nodes.Scalar):
+        yield from [part.value] if isinstance(part.value, nodes.Word) else []
+    elif isinstance(part, (nodes.Sequence, nodes.Mapping)):
+        yield from texts_in(part.items if isinstance(part, nodes.Sequence) else part.entries)
+    else:
+        for member in _members(part):
+            yield from texts_in(member)
 
 
 def flows_reached(part: object, flows: Mapping[nodes.Word, model.Flow]) -> list[nodes.Word]:

@@ -18,7 +18,7 @@ from ..expr.schemas import WrittenSchema
 from ..expr.scope import Scope
 from ..expr.syntax import parse_path
 from ..expr.text import printable
-from ..expr.types import ANY, Type, keep_whole
+from ..expr.types import ANY, Type
 from ..expr.unify import loosely
 from .context import Context
 from .inputs import schema_of
@@ -62,7 +62,7 @@ def check_hook(context: Context, syntax: model.Step, scope: Scope) -> Expr:
     type = context.types(scope.unit.module).of(WrittenSchema(schema), pascal(scope.hint))
     type = replace(type, omitted=bool(field and field.optional))
     arguments = {
-        str(key): _plain(values.value(node, scope, Need.EVERYTHING))
+        str(key): _plain(values.whole(node, scope, Need.EVERYTHING))
         for key, node in syntax.with_.items()
     }
     if any(value.type.kind == "unknown" for value in arguments.values()):
@@ -77,10 +77,8 @@ def check_hook(context: Context, syntax: model.Step, scope: Scope) -> Expr:
 
 def _plain(value: Expr) -> Expr:
     """A hook takes objects as dicts, so that it does not depend on generated classes."""
-    value = settled(value)
     if not _has_objects(value.type):
         return value
-    keep_whole(value.type)
     return Expr(build.call("to_json", value.code), ANY)
 
 

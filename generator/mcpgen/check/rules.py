@@ -13,6 +13,7 @@ from ..expr.absence import Guard, Need
 from ..expr.collections import bind, items_of
 from ..expr.scope import Scope
 from ..expr.syntax import parse_loop, source_of, target_names
+from .bounds import input_schema
 from .context import error_code, function_of
 from .mentions import mentions
 
@@ -47,10 +48,7 @@ def _longest(items: ast.expr, scope: Scope) -> float:
     match items:
         case ast.List(members) if not any(isinstance(m, ast.Starred) for m in members):
             return len(members)
-        case ast.Attribute(ast.Name("input"), name) if record := scope.symbols["input"].type.record:
-            key = next(field.key for field in record.fields.values() if field.attribute == name)
-            return float(getattr(record.schema.properties[key], "data", {}).get("maxItems", inf))
-    return inf
+    return float(input_schema(items, scope).get("maxItems", inf))
 
 
 def _statement_loop(clause: nodes.Word, scope: Scope) -> Looping:

@@ -32,6 +32,7 @@ from .mentions import (
 )
 from .pure import check_hook, check_pick
 from .rules import DEFAULT_MAX, check_loop, check_rules, python_names
+from .stops import behind_stops, can_refuse
 
 Steps = Mapping[nodes.Word, model.Step]
 _OWN_KEYS = {
@@ -65,7 +66,7 @@ class Checked:
         self, rules: Collection[ir.Rule], after: object, result: Expr | None = None
     ) -> ir.Block:
         kept = python_names(after, self.variables)
-        return ir.Block(self.steps, tuple(rules), kept, result.code if result else None)
+        return ir.Block(*behind_stops(self.steps, rules), kept, result.code if result else None)
 
 
 def check_name(name: nodes.Word, taken: Collection[str] = ()) -> None:
@@ -141,11 +142,6 @@ def _step(
         n: scope.symbols[n] for n in sorted(mentions(syntax) - {name}) if n in scope.symbols
     }
     risky = [n for n, symbol in mentioned.items() if symbol.may_fail and n not in scope.survivors]
-    if risky and (syntax.require or (not syntax.rules and has_rules(syntax, context.file.flows))):
-        message = f"the rules within `{name}` would be skipped whenever `{risky[0]}` fails"
-        raise error(
-            "depends-on-optional", message, name.span, "remove `optional: true` from that step"
-        )
     scope = scope.knowing((fact for s in mentioned.values() for fact in s.proves), visible=False)
     outer = scope
     scope = scope.but(survivors=scope.survivors | set(risky))
@@ -180,7 +176,7 @@ def _step(
     type = replace(finished, omitted=True) if when else finished
     variable = build.name(variables[name])
     may_fail = syntax.optional or bool(risky)
-    itself = Symbol(variable, finished, may_fail=may_fail)
+    itself = Symbol(variable, finished)
     rules, proven = check_rules(syntax.require, outer.with_symbols({name: itself}), variables)
     step = ir.Step(
         name=variable.id,
@@ -194,6 +190,10 @@ def _step(
         optional=str(name) if syntax.optional else None,
         survivors=tuple(getattr(mentioned[n].code, "id", "") for n in risky),
     )
+    if may_fail and can_refuse(step):
+        message = f"the rules within `{name}` would be skipped whenever `{[*risky, name][0]}` fails"
+        fix = "remove `optional: true` from that step"
+        raise error("depends-on-optional", message, name.span, fix)
     symbol = Symbol(
         variable,
         UNKNOWN if item.kind == "unknown" else type,

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 from .. import ir, nodes
 from ..actions import model
-from ..diagnostics import error
+from ..diagnostics import UserError, error
 from ..expr import build, values
 from ..expr.absence import Expr, Need, fact, maybe_none, settled
 from ..expr.lower import lower
@@ -20,7 +22,7 @@ from ..expr.types import FREE_TEXT, INT, UNKNOWN, list_of, map_of
 from .calls import check_call
 from .context import Context, error_code, on_reply, refuse_keys
 from .failures import words
-from .mentions import mentions
+from .mentions import mentions, texts_in
 from .rules import DEFAULT_MAX, check_loop, over_nothing_if_absent
 from .steps import check_name
 
@@ -108,7 +110,7 @@ def _write(
         call=call,
         when=when,
         loop=loop,
-        item=_item(loop, call) if loop else None,
+        item=_item(loop, call, syntax, scope) if loop else None,
         expect=tuple(_expectations(syntax, call, scope)),
         undo=undo,
         if_unsure=if_unsure,
@@ -121,7 +123,7 @@ def _write(
     return write, Symbol(handle, call.type, runs_if=runs_if, written=True)
 
 
-def _item(loop: ir.Loop, call: ir.Call) -> ast.expr | None:
+def _item(loop: ir.Loop, call: ir.Call, syntax: model.Write, scope: Scope) -> ast.expr | None:
     """What to call one of the loop's writes: its plain variables, or an argument that varies."""
     members = loop.target.elts if isinstance(loop.target, ast.Tuple) else [loop.target]
     types = loop.item.args if isinstance(loop.target, ast.Tuple) else [loop.item]
@@ -140,7 +142,21 @@ def _item(loop: ir.Loop, call: ir.Call) -> ast.expr | None:
         and any(build.uses(argument.code, variable) for variable in target_names(loop.target))
         and not build.uses(argument.code, "later")
     ]
-    return next(map(as_text, [*plain, *varying]), None)
+    return next(map(as_text, chain(plain, varying, _nested_fields(syntax, scope))), None)
+
+
+def _nested_fields(syntax: model.Write, scope: Scope) -> Iterator[Expr]:
+    """The fields of the loop's item that are sent inside an object or a list."""
+    assert syntax.for_
+    variables = target_names(parse_loop(syntax.for_)[0])
+    for text in texts_in([syntax.with_, syntax.body]):
+        with suppress(UserError):
+            tree = parse(text)
+            if build.is_chain(tree) and set(free_names(tree)) <= variables:
+                value = settled(lower(tree, scope, Need.VALUE))
+                yield from (
+                    [value] if value.type.kind in ("str", "int") and not value.omitted else []
+                )
 
 
 def _expectations(syntax: model.Write, call: ir.Call, scope: Scope) -> Iterator[ir.Expectation]:
@@ -152,7 +168,7 @@ def _expectations(syntax: model.Write, call: ir.Call, scope: Scope) -> Iterator[
             holds=build.function("reply", holds.code),
             message=words(rule.else_, replied),
             code=error_code(rule.code),
-            next=rule.next and values.text(rule.next, scope).code,
+            next=rule.next and words(rule.next, replied),
         )
 
 
@@ -201,19 +217,35 @@ def _deferred(unknown: Collection[str], node: nodes.Scalar, value: Expr, scope: 
     ]
     if value.type.omitted or late:
         raise maybe_none(tree, "the person must see beforehand whether it is sent")
-    known = {}
-    for part in tree.holes if isinstance(tree, Template) else [tree]:
-        names = set(free_names(part))
-        if names.isdisjoint(unknown):
-            # What can fail now must not wait until an earlier write has been made.
-            known[source_of(part)] = settled(lower(part, scope, Need.VALUE)).code
-        else:
-            for chain in _chains(part, names - {*unknown, "NULL"}):
-                known[source_of(chain)] = settled(lower(chain, scope.but(acting=False))).code
+    known = {
+        source_of(part): settled(lower(part, scope if need else scope.but(acting=False), need)).code
+        for whole in (tree.holes if isinstance(tree, Template) else [tree])
+        for part, need in _known_parts(whole, {*unknown})
+    }
     source = build.constant(str(node.value).lstrip("= "))
     shown = [build.mapping(known)] if known else []
     code = build.call("later", build.function("", value.code), source, *shown)
     return Expr(code, replace(value.type, values=None), value.guards)
+
+
+def _known_parts(node: ast.expr, unknown: set[str]) -> Iterator[tuple[ast.expr, Need]]:
+    """What is needed in any case must fail now, not once an earlier write has been made."""
+    names = set(free_names(node)) - {"NULL"}
+    match node:
+        case _ if names.isdisjoint(unknown):
+            yield from [(node, Need.VALUE)] if names else []
+        case ast.BinOp(left, _, right):
+            for part in (left, right):
+                yield from _known_parts(part, unknown)
+        case ast.Call(ast.Name(), parts, []) if all(map(_is_operand, parts)):
+            for part in parts:
+                yield from _known_parts(part, unknown)
+        case _:
+            yield from ((part, Need.NOTHING) for part in _chains(node, names - unknown))
+
+
+def _is_operand(node: ast.expr) -> bool:
+    return not isinstance(node, (ast.GeneratorExp, ast.Starred))
 
 
 def _chains(node: ast.AST, roots: set[str]) -> Iterator[ast.expr]:

@@ -93,7 +93,7 @@ def _function(endpoint: ir.Endpoint, calls: list[ir.Call]) -> Lines:
         parameters.append(f"{name}: {_union(accepted)}{'' if is_always_given else ' = None'}")
         sent[slot] = build.name(name)
         if any(argument.may_be_blank for argument in arguments):
-            sent[slot] = build.call("not_blank", sent[slot], build.constant(slot.key))
+            sent[slot] = build.call("not_blank", sent[slot], build.constant(slot.key or "body"))
         if not is_always_given or any(argument.type.omitted for argument in arguments):
             optional.add(slot)
             if slot in endpoint.defaults:

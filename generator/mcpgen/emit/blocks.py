@@ -203,6 +203,7 @@ class _Writer:
         targets, started = [], []
         for node in stage.nodes:
             body = [f"{name} = await {name}_task" for name in steps if name in node.needs]
+            body += [f"await {name}_task" for name in steps if name in node.waits_for - node.needs]
             body += self.stages([node])
             name, returns = f"rule_{getattr(node, 'position', '')}", "None"
             if isinstance(node, ir.Step):

@@ -53,19 +53,17 @@ def api_call(made: ir.Call) -> ast.expr:
     code: ast.expr = build.call(function, build.name("ctx"), **arguments)
     if made.one_page:
         code = method(code, "one_page")
-    if made.poll:
-        every, within = number(made.poll.every), number(made.poll.within)
-        code = method(code, "poll", made.poll.until, every=every, within=within)
     if made.timeout:
         code = method(code, "timeout", number(made.timeout))
-    for name, count in (("take", made.take), ("at_most", made.max)):
-        if count and endpoint.paging:
-            code = method(code, name, build.constant(count))
     for case in made.errors:
         verb, values = ("recover", [case.value]) if case.value else ("explain", [])
         code = method(code, verb, *values, **case_keywords(case))
-    if made.take and not endpoint.paging:
-        code = build.call("taken", code, build.constant(made.take))
+    if made.poll:
+        every, within = number(made.poll.every), number(made.poll.within)
+        code = method(code, "poll", made.poll.until, every=every, within=within)
+    for name, count in (("take", made.take), ("at_most", made.max)):
+        if count:
+            code = method(code, name, build.constant(count))
     return code
 
 

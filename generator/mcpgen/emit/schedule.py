@@ -53,7 +53,7 @@ def schedule(block: ir.Block) -> list[Stage]:
     steps = {step.name: step for step in block.steps}
     before: dict[Node, set[Node]] = {}
     for node in nodes:
-        needed = [steps[name] for name in node.needs if name in steps]
+        needed = [steps[name] for name in node.needs | node.waits_for if name in steps]
         before[node] = set[Node](needed).union(*(before[step] for step in needed))
     return _Scheduler(before).stages(nodes)
 

@@ -40,8 +40,6 @@ def _list(action: ir.Action, rows: ir.Rows) -> Lines:
     items = source(api_call(rows.source) if isinstance(rows.source, ir.Call) else rows.source.code)
     if rows.field:
         items = f"(await {items}).{rows.field}"
-    elif isinstance(rows.source, ir.Call) and rows.source.take and not rows.source.endpoint.paging:
-        items = f"await {items}"
     options = [f"keep={source(rows.keep)}"] if rows.keep else []
     options += [f"limit={rows.limit}", *([f"empty={argument(rows.empty)}"] if rows.empty else [])]
     page = "await " + call("page_of", "ctx", items, "make_row", *options)

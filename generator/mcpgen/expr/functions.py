@@ -10,7 +10,7 @@ from . import access, build
 from .absence import Expr, Need, derived, maybe_none, settled
 from .collections import items_of, iterated
 from .logic import can_match, choice, comparable, either_type, refuse_unordered, test, with_default
-from .lower import is_expandable, lower, mismatch, operand
+from .lower import absorbs_failure, is_expandable, lower, mismatch, operand
 from .signatures import Use, function
 from .syntax import fault, put_at, source_of, span_of
 from .text import as_text, joined_text, printable
@@ -207,9 +207,9 @@ def _total(use: Use) -> Expr:
     step = access.owner(node, use.scope, use.need)
     if not step.type.counted:
         raise mismatch(node, step.type, "a step that reads pages", "use `len(...)`")
-    return derived(
-        build.attribute(step.code, "total"), Type("int", missing=source_of(use.node)), step
-    )
+    is_page = step.type.kind != "list"
+    code = build.attribute(step.code, "total") if is_page else build.call("total_of", step.code)
+    return derived(code, Type("int", missing=source_of(use.node)), step)
 
 
 @function("join(list, sep?)")
@@ -334,8 +334,8 @@ def _get(use: Use) -> Expr:
     found = access.get(owner, use.arguments["key"], use.node, use.scope)
     if "default" not in use.arguments:
         return found
+    if found.type.fallible:
+        raise absorbs_failure(use.node)
     default = settled(lower(use.arguments["default"], use.scope, use.need))
     type = either_type(found.type.present, default.type, use.node)
-    return Expr(
-        with_default(found, default, type, use.node), replace(type, fallible=found.type.fallible)
-    )
+    return Expr(with_default(found, default, type, use.node), type)

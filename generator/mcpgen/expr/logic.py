@@ -375,7 +375,6 @@ def _first_of(nodes: list[ast.expr], whole: ast.BoolOp, scope: Scope, need: Need
     if left.type.kind in _COUNTED and not left.type.optional:
         raise _number_as_test(node)
     type = either_type(left.type.present, right.type, whole)
-    type = replace(type, fallible=type.fallible or left.type.fallible)
     if left.type.kind not in (*_COUNTED, "any"):
         return required(Expr(build.any_of([left.code, converted(right, type)]), type), need, whole)
     # 0 is a value, so Python's `or` would be wrong.

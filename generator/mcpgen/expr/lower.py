@@ -27,9 +27,14 @@ def lower(node: ast.expr, scope: Scope, need: Need = Need.NOTHING) -> Expr:
     value = rule(node, scope, need)
     if value.type.kind == "unknown":
         raise UserError
-    if value.type.fallible and scope.acting:
-        raise depends_on_optional(node)
+    if _is_fallible(value.type) and (scope.acting or node not in scope.handed_on):
+        raise depends_on_optional(node) if scope.acting else absorbs_failure(node)
     return required(narrowed(value, scope), need, node)
+
+
+def _is_fallible(type: Type) -> bool:
+    """An object is judged by its fields, as they are read."""
+    return type.fallible or any(map(_is_fallible, type.args))
 
 
 def operand(node: ast.expr, scope: Scope, need: Need, *kinds: Kind) -> Expr:
@@ -77,6 +82,15 @@ def depends_on_optional(node: ast.expr) -> UserError:
         f"`{source_of(node)}` comes from an optional step, which only result fields may depend on",
         node,
         "remove `optional: true` from that step",
+    )
+
+
+def absorbs_failure(node: ast.expr) -> UserError:
+    return fault(
+        "depends-on-optional",
+        f"the failure of an optional step would pass for an answer in `{source_of(node)}`",
+        node,
+        "return it as it is, work this out beside that step, or remove its `optional: true`",
     )
 
 

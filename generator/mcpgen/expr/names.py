@@ -15,7 +15,7 @@ RUNTIME = {
     "errors": "AlreadyDone Refused",
     "functions": "clip count days_since divide duration first flatten floored from_epoch join last local"
     " nonzero one pick power quote rounded text_of to_date to_datetime to_decimal to_epoch to_int"
-    " unique whole_days",
+    " total_of unique whole_days",
     "inputs": "Schema ToolInput",
     "lists": "ListTool Page page_of",
     "plans": "Plan PlanTools Write WriteTool bodies",
@@ -24,13 +24,14 @@ RUNTIME = {
     "rules": "Rules",
     "server": "Server",
     "settings": "Env ServerSettings",
-    "steps": "FAILED Failed each for_each limited optional start taken together",
+    "steps": "FAILED Failed each for_each limited optional start together",
     "tools": "DetailTool",
     "upstream": "Api Basic Bearer ByOffset ByPage ByToken ByUrl Call CookieKey Encoding Form"
     " HeaderKey Items Json Multipart Pages QueryKey Raw Reply Secret Styled Variant Wording",
     "upstream.later": "later",
     "upstream.oauth": "Exchange OAuth2",
     "upstream.refresh": "RefreshedOAuth2",
+    "validation": "bounded",
     "values": "NULL File Null Shape to_json",
 }
 STANDARD = {

@@ -98,7 +98,9 @@ class Types:
             return Type("record", record=self._record(schema, hint))
         if schema.kind == "object":
             values = schema.additional
-            return map_of(self._element(values, hint, depth) if values else untyped(hint))
+            # APIs often blank an entry with null, whatever their specs say.
+            entry = values and self._element(values, hint, depth, may_be_null=self.of_api)
+            return map_of(entry or untyped(hint))
         if schema.kind == "string":
             return self._string(schema)
         if schema.kind in _SCALARS:
@@ -121,10 +123,12 @@ class Types:
         for record in self.records.values():
             record.module = module
 
-    def _element(self, schema: SchemaView, hint: str, depth: int) -> Type:
+    def _element(
+        self, schema: SchemaView, hint: str, depth: int, may_be_null: bool = False
+    ) -> Type:
         element = self.of(schema, hint, depth + 1)
         is_scalar = element.kind not in ("list", "map", "record")
-        if element.kind == "any" or (is_scalar and schema.nullable):
+        if element.kind == "any" or (is_scalar and (schema.nullable or may_be_null)):
             return replace(element, missing=hint)
         return element
 

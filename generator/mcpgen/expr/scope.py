@@ -60,6 +60,8 @@ class Scope:
     facts: Mapping[str, bool] = field(default_factory=dict)
     # The optional steps that are known to have worked.
     survivors: frozenset[str] = frozenset()
+    # The parts of the expression that go into its value as they are.
+    handed_on: frozenset[ast.expr] = frozenset()
     # The value decides a rule or a request, so a test on an absent field must not pass for a no.
     acting: bool = False
     writing: bool = False

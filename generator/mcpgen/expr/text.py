@@ -49,6 +49,8 @@ def _hole(hole: Hole, value: Expr) -> ast.FormattedValue:
         # An integer with a fractional format would go through a float.
         if kind == "int" and spec[-1] in "eEfFgG%":
             code, kind = build.call("Decimal", code), "decimal"
+        if kind == "decimal" and not re.search(r"\.\d|[a-zA-Z%]$", spec):
+            spec += "f"
         code = build.call("local", code) if kind == "datetime" else code
         try:
             format(_SAMPLES[kind], spec if _FORMAT.fullmatch(spec) else None)  # type: ignore[arg-type]

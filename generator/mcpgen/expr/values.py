@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from .. import nodes
@@ -17,7 +17,7 @@ from .names import singular
 from .scope import Scope
 from .syntax import Template, free_names, is_expression, parse
 from .text import as_text, printable
-from .types import STR, UNKNOWN
+from .types import STR, UNKNOWN, keep_whole
 
 FAULTY = Expr(build.constant(None), UNKNOWN)
 _REFERENCE = re.compile(r"([A-Za-z_]\w*)(?:\.[A-Za-z_]\w*|\[[^\]]+\])*")
@@ -70,13 +70,34 @@ def value(
             inner = scope.but(hint=singular(scope.hint))
             return list_value([value(item, inner, need.of_members) for item in node.items])
         if tree := tree_of(node, scope, enum):
-            return lower(tree, scope, need)
+            return lower(tree, scope.but(handed_on=frozenset(_handed_on(tree))), need)
         if node.value is not None and not isinstance(node.value, str) and not is_sane(node.value):
             raise error(
                 "type-mismatch", "this number is out of range", node.span, "use a finite one"
             )
         return literal(node.value)
     return FAULTY
+
+
+def _handed_on(tree: ast.expr) -> Iterator[ast.expr]:
+    yield tree
+    match tree:
+        case ast.Attribute(part) | ast.ListComp(part) | ast.DictComp(_, part):
+            yield from _handed_on(part)
+        case ast.List(parts) | ast.Dict(_, parts):
+            for part in parts:
+                yield from _handed_on(part)
+
+
+def whole(node: nodes.Node, scope: Scope, need: Need = Need.NOTHING) -> Expr:
+    """A value that is used with all that it holds, so that no part may be lost to a failure."""
+    found = settled(value(node, scope, need))
+    if any(inner.fallible for inner in found.type.walk()):
+        message = "part of this would be left out whenever an optional step fails"
+        fix = "remove `optional: true` from that step"
+        scope.unit.diagnostics.error("depends-on-optional", message, node.span, fix)
+    keep_whole(found.type)
+    return found
 
 
 def result_field(node: nodes.Node, scope: Scope) -> Expr:

@@ -160,9 +160,17 @@ def nonempty(items: list[T], source: str) -> list[T]:
 
 def not_blank(value: T, parameter: str) -> T:
     """To most APIs an empty filter is no filter, so a search for nothing would list everything."""
-    if value in ("", []):
+    if _has_blank(value):
         raise bad_data(f"There is nothing to search for: the value for `{parameter}` is empty.")
     return value
+
+
+def _has_blank(value: object) -> bool:
+    if isinstance(value, (Mapping, Shape)):
+        value = list(fields_of(value, "").values())
+    if isinstance(value, (list, tuple)):
+        return not value or any(map(_has_blank, value))
+    return isinstance(value, str) and not value.strip()
 
 
 def size_of(value: object, source: str) -> int:

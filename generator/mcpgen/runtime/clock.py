@@ -18,6 +18,14 @@ def zone() -> tzinfo:
     return _zone
 
 
+def in_zone(moment: datetime, wanted: tzinfo) -> datetime:
+    """The year 9999 means "never" to many APIs, and its last hours do not exist in every zone."""
+    try:
+        return moment.astimezone(wanted)
+    except OverflowError:
+        return moment
+
+
 def now() -> datetime:
     # In UTC, because arithmetic within a zone that has summer time gains or loses an hour.
     return datetime.now(UTC).replace(microsecond=0)
@@ -32,7 +40,7 @@ class _Written(datetime):
 def parse_datetime(text: str) -> datetime:
     moment = _Written.fromisoformat(text.upper())
     if moment.tzinfo is None:
-        return moment.replace(tzinfo=_zone).astimezone(UTC)
+        return in_zone(moment.replace(tzinfo=_zone), UTC)
     moment.text = text
     return moment
 

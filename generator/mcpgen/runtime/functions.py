@@ -8,9 +8,9 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, overload
 
 from .absence import unusable
-from .clock import iso, parse_date, parse_datetime, zone
+from .clock import in_zone, iso, parse_date, parse_datetime, zone
 from .errors import Refused, ToolError, bad_data
-from .records import exact_number
+from .records import exact_number, spelt_out
 from .values import encode_json, to_json
 
 T = TypeVar("T")
@@ -102,6 +102,11 @@ def count(items: Iterable[object], value: object) -> int:
     return sum(item == value for item in items)
 
 
+def total_of(items: Sequence[object]) -> int | None:
+    """The API's count, which the items of a paged call carry."""
+    return getattr(items, "total", None)
+
+
 def text_of(value: object) -> str:
     if isinstance(value, Decimal):
         return f"{value:f}"
@@ -135,9 +140,8 @@ def nonzero(number: T, source: str) -> T:
 def divide(dividend: Number, divisor: Number) -> Decimal:
     """Exact where the quotient ends, and otherwise to 28 digits."""
     quotient = Decimal(dividend) / divisor
-    return (
-        quotient if len(quotient.as_tuple().digits) < 100 else _QUOTIENTS.divide(dividend, divisor)
-    )
+    ends = len(quotient.as_tuple().digits) < 100
+    return spelt_out(quotient if ends else _QUOTIENTS.divide(dividend, divisor))
 
 
 def floored(dividend: Number, divisor: Number) -> tuple[Decimal, Decimal]:
@@ -156,7 +160,8 @@ def power(base: Number, exponent: int, source: str) -> Decimal:
 
 
 def rounded(number: Number, digits: int = 0) -> Decimal:
-    return Decimal(number).quantize(Decimal(1).scaleb(-max(-100, min(digits, 100))), ROUND_HALF_UP)
+    unit = Decimal(1).scaleb(-max(-100, min(digits, 100)))
+    return spelt_out(Decimal(number).quantize(unit, ROUND_HALF_UP))
 
 
 def _converted(convert: Callable[[Any], T], value: object, source: str, wanted: str) -> T:
@@ -180,7 +185,7 @@ def to_int(value: str | Number, source: str) -> int:
 
 
 def local(moment: datetime) -> datetime:
-    return moment.astimezone(zone())
+    return in_zone(moment, zone())
 
 
 @_passes_none
@@ -197,7 +202,7 @@ def to_datetime(value: str | date, source: str = "") -> datetime:
     if isinstance(value, datetime):
         return value
     if isinstance(value, date):
-        return datetime.combine(value, time(), zone()).astimezone(UTC)
+        return in_zone(datetime.combine(value, time(), zone()), UTC)
     return _converted(parse_datetime, value, source, "a date and time")
 
 

@@ -8,15 +8,17 @@ from datetime import date, datetime
 from decimal import Decimal
 from difflib import get_close_matches
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from .absence import unusable
 from .errors import ToolError
 from .records import read_as
-from .values import encode_json
+from .values import encode_json, to_json
 
 if TYPE_CHECKING:
     from jsonschema_rs import ValidationError, Validator
 
+T = TypeVar("T")
 Place = tuple[str | int, ...]
 
 # Any decimal of up to this many digits survives a float, and so any client's JSON parser.
@@ -108,6 +110,15 @@ class Checker:
         listed = islice(faults.items(), _MAX_FAULTS)
         more = ["More is wrong than is listed here."] if len(faults) > _MAX_FAULTS else []
         return value, [f"`{_name(place)}` {fault}." for place, fault in listed] + more
+
+
+def bounded(value: T, bounds: Mapping[str, Any], source: str) -> T:
+    """Check what a flow is given against the limits in its `takes`."""
+    if value is not None:
+        for error in validator(bounds).iter_errors(to_json(value)):
+            place, fault = _explain(error, bounds)
+            raise unusable(_name([source, *place]), fault)
+    return value
 
 
 class _TooMuch(Exception):

@@ -206,7 +206,9 @@ async def _is_proven(write: Write[Any]) -> bool:
         read = (
             replace(read, call=computed(read.call)) if isinstance(read, Pages) else computed(read)
         )
-        return bool(done(await read.fresh()))
+        reply = await read.fresh()
+        # A body that is missing would pass any test that something is gone.
+        return not reply.lacks_its_body and bool(done(reply))
     except Exception as error:
         log.warning("if_unsure of %s failed: %s", write.label, as_tool_error(error).message)
         return False

@@ -73,16 +73,16 @@ async def merge_readiness(
 ) -> MergeReadiness:
     pull = (
         await gitea.repo_get_pull_request(ctx, repo=repository.name, index=number)
-        .poll(
-            lambda reply: reply.body.mergeable or reply.body.draft or reply.body.state != "open",
-            every=1,
-            within=5,
-        )
         .explain(
             status=404,
             code="PULL_REQUEST_NOT_FOUND",
             say=lambda reply: f"There is no pull request {number} in {repository.full_name}.",
             next="Use list_pull_requests.",
+        )
+        .poll(
+            lambda reply: reply.body.mergeable or reply.body.draft or reply.body.state != "open",
+            every=1,
+            within=5,
         )
     )
 

@@ -15,7 +15,7 @@ from opentelemetry import trace
 
 from . import results
 from .context import Caller
-from .errors import ToolError
+from .errors import ToolError, foreseen
 from .server import Server
 from .tools import Invocation, Readable, Tool
 
@@ -81,7 +81,7 @@ class Endpoint:
             outcome = "ok" if isinstance(result, dict) else "input_required"
             return result
         except Exception as error:
-            known = error if isinstance(error, ToolError) else _internal(tool.name, tool.read_only)
+            known = foreseen(error) or _internal(tool.name, tool.read_only)
             outcome = known.code
             trace.get_current_span().set_attribute("mcp.tool.error_code", known.code)
             return results.failure(known)
@@ -126,7 +126,7 @@ class Endpoint:
             self.admit(caller)
             contents = await resource.contents(self.server.context(caller))
         except Exception as error:
-            known = error if isinstance(error, ToolError) else _internal(resource.uri, True)
+            known = foreseen(error) or _internal(resource.uri, True)
             raise MCPError(types.INTERNAL_ERROR, known.message, {"code": known.code}) from None
         return {"contents": [contents], "resultType": "complete"}
 

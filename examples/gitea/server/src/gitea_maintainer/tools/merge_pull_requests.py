@@ -139,5 +139,5 @@ TOOL = PlanTools(
     ),
     input=Input,
     result=Result,
-    fingerprint="bb93d0bfca64e060",
+    fingerprint="3d1dc09ed9cb1155",
 )

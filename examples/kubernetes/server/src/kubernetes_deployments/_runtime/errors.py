@@ -38,6 +38,13 @@ class AlreadyDone(Exception):
         self.message = message
 
 
+def foreseen(error: Exception) -> ToolError | None:
+    """None for a fault in the server itself."""
+    if isinstance(error, OverflowError):
+        return bad_data("A date is too far off to work with; to the API it may mean never.")
+    return error if isinstance(error, ToolError) else None
+
+
 def bad_data(message: str) -> ToolError:
     return ToolError(
         "UPSTREAM_DATA",

@@ -51,7 +51,7 @@ class DeploymentSpec(Record):
 class ObjectMeta(Record):
     namespace: str | None
     name: str | None
-    labels: dict[str, str]
+    labels: dict[str, str | None]
     uid: str | None
     ownerReferences: list[OwnerReference]
     creationTimestamp: datetime
@@ -92,7 +92,7 @@ class ReplicaSet(Record):
 
 
 class LabelSelector(Record):
-    matchLabels: dict[str, str]
+    matchLabels: dict[str, str | None]
 
 
 class OwnerReference(Record):

@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import Any
 
 from .. import flows
-from .._runtime.absence import peek
+from .._runtime.absence import need, peek
 from .._runtime.context import Context
 from .._runtime.functions import join
 from .._runtime.inputs import ToolInput
@@ -59,7 +59,11 @@ async def describe_deployment(ctx: Context, input: Input) -> Result:
             ctx,
             namespace=input.namespace,
             label_selector=join(
-                (f"{k}={v}" for k, v in deployment.spec.selector.matchLabels.items()), ","
+                (
+                    f"{k}={need(v, 'LabelSelectorMatchLabels')}"
+                    for k, v in deployment.spec.selector.matchLabels.items()
+                ),
+                ",",
             ),
         )
     containers: list[DescribeDeploymentContainer] = [

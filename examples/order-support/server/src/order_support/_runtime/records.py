@@ -121,7 +121,12 @@ def exact_number(raw: Any) -> Decimal:
     # An exponent in the millions would stall the server as soon as the number is printed.
     if not number.is_finite() or abs(number.adjusted()) > 400:
         raise ValueError
-    return number
+    return spelt_out(number)
+
+
+def spelt_out(number: Decimal) -> Decimal:
+    """800, never 8E+2: a person reads it in a plan, and some APIs take no exponent."""
+    return Decimal(f"{number:f}") if "E+" in str(number) else number
 
 
 def _integer(raw: Any) -> int:
@@ -197,7 +202,10 @@ def _reader(kind: Any, optional: bool) -> Callable[[Any], Any]:
         if not isinstance(raw, container):
             raise _Unreadable(f"{_kind(raw)} in place of {_kind(container())}")
         if container is list:
-            return [each(item) for item in raw]
+            try:
+                return [each(item) for item in raw]
+            except _Unreadable as fault:
+                raise _Unreadable(f"a list with {fault} among its items") from None
         return {key: each(item) for key, item in raw.items()}
 
     return read

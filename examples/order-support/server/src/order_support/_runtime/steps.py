@@ -51,10 +51,6 @@ def for_each(step: Callable[[A], B], items: list[A]) -> list[B]:
     return [step(item) for item in items]
 
 
-async def taken(read: Awaitable[list[A] | None], count: int) -> list[A]:
-    return (await read or [])[:count]
-
-
 def limited(items: list[A], most: int, source: str) -> list[A]:
     if len(items) > most:
         message = f"There are {len(items)} items in `{source}`; this tool handles at most {most}."

@@ -181,6 +181,8 @@ class Apply:
             result = portable(to_json(await declared.result(), set_aside))
         except Exception as error:
             result = without_result(as_tool_error(error).message)
+        if not declared.writes:
+            ctx.warnings.append("There was nothing to change, so nothing was sent to the API.")
         if ctx.warnings:
             result["warnings"] = [*ctx.warnings, *result.get("warnings", ())]
         await run.close("finished", result=result, files=files)

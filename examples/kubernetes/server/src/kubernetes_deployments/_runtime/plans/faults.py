@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import logging
 
-from ..errors import ToolError
+from ..errors import ToolError, foreseen
 
 log = logging.getLogger(__name__)
 
 
 def as_tool_error(error: Exception) -> ToolError:
-    if isinstance(error, ToolError):
-        return error
+    if known := foreseen(error):
+        return known
     log.error("unexpected failure", exc_info=error)
     return ToolError("INTERNAL", "The server failed; its log has the cause.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, Self, TypeVar, overload
@@ -19,7 +20,7 @@ class Expectation:
     holds: Callable[[Reply[Any]], object]
     message: Callable[[Reply[Any]], str] | str
     code: str | None
-    next: str | None
+    next: Callable[[Reply[Any]], str] | str | None
 
 
 @dataclass
@@ -51,7 +52,7 @@ class Write(Generic[T]):
         message: Callable[[Reply[T]], str] | str,
         *,
         code: str | None = None,
-        next: str | None = None,
+        next: Callable[[Reply[T]], str] | str | None = None,
     ) -> Self:
         self.expectations.append(Expectation(holds, message, code, next))
         return self
@@ -80,7 +81,8 @@ class Write(Generic[T]):
             for rule in () if self.is_excused(reply) else self.expectations:
                 if not rule.holds(reply):
                     message = rule.message if isinstance(rule.message, str) else rule.message(reply)
-                    return ToolError(rule.code or "OUTCOME_UNKNOWN", message, next=rule.next)
+                    advice = rule.next(reply) if callable(rule.next) else rule.next
+                    return ToolError(rule.code or "OUTCOME_UNKNOWN", message, next=advice)
         except Exception as error:
             return ToolError("OUTCOME_UNKNOWN", as_tool_error(error).message)
         return None
@@ -101,6 +103,7 @@ class Plan(Generic[R]):
     approver: str | None = None
     writes: list[Write[Any]] = field(default_factory=list, init=False)
     result: Callable[[], Awaitable[R]] = field(init=False)
+    _labels: Counter[str] = field(default_factory=Counter, init=False)
 
     def write(
         self,
@@ -112,6 +115,8 @@ class Plan(Generic[R]):
         keep_going: bool = False,
     ) -> Write[T]:
         label = name if item is None else f"{name} ({item})"
+        self._labels[label] += 1
+        label += f" #{self._labels[label]}" if self._labels[label] > 1 else ""
         if absolute is None:
             absolute = call.method in ("PUT", "DELETE")
         write = Write(label, call, absolute, keep_going)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast
 
 import msgspec
 from msgspec.structs import replace
@@ -64,6 +64,7 @@ class Call(msgspec.Struct, Generic[T_co], frozen=True, kw_only=True):
     wordings: tuple[Wording, ...] = ()
     polling: _Poll | None = None
     may_be_partial: bool = False
+    wanted: int | None = None
 
     def explain(
         self,
@@ -92,6 +93,9 @@ class Call(msgspec.Struct, Generic[T_co], frozen=True, kw_only=True):
 
     def one_page(self) -> Self:
         return replace(self, may_be_partial=True)
+
+    def take(self: Call[Sequence[V] | None], count: int) -> Call[list[V]]:
+        return cast("Call[list[V]]", replace(self, wanted=count))
 
     def poll(
         self, until: Callable[[Reply[T_co]], object], *, every: float = 1.0, within: float = 10.0
@@ -132,6 +136,8 @@ class Call(msgspec.Struct, Generic[T_co], frozen=True, kw_only=True):
         has_more = reply.status == 206 or ("link" in response.headers and "next" in reply.links)
         if has_more and not self.may_be_partial and isinstance(reply.body, list):
             raise unreadable("only the first part of a list, which this tool cannot page through")
+        if self.wanted is not None:
+            return reply.holding((cast("list[Any] | None", reply.body) or [])[: self.wanted])
         return reply
 
     def holds_only_error(self, reply: Reply[Any]) -> bool:

@@ -21,6 +21,7 @@ T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 
 _PAGE = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head|body|h1|title)\b", re.I)
+_VERDICT = re.compile(rb'"(?:ok|success)"\s*:\s*false')
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.I)
 _LINK = re.compile(r"<([^<>]*)>([^<]*)")
 _RELATION = re.compile(r"""\brel\s*=\s*(?:"([^"]*)"|([^\s;,]+))""", re.I)
@@ -142,8 +143,19 @@ class Reply(Generic[T_co]):
 
     @property
     def reports_error(self) -> bool:
-        body = self.json if b'"error' in self.response.content else None
-        return isinstance(body, dict) and any(body.get(key) for key in ("error", "errors"))
+        content = self.response.content
+        may_fail = b'"error' in content or (len(content) < 1000 and _VERDICT.search(content))
+        body = self.json if may_fail else None
+        return isinstance(body, dict) and (
+            any(body.get(key) for key in ("error", "errors"))
+            or any(body.get(key) is False for key in ("ok", "success"))
+            or body.get("status") == "error"
+        )
+
+    @property
+    def lacks_its_body(self) -> bool:
+        is_declared = self._kind not in (object, File, Text)
+        return is_declared and self.status == 200 and not self.response.content.strip()
 
     @property
     def fields_in_use(self) -> list[str]:

@@ -1,0 +1,172 @@
+# Model-written actions for test_safeguards.py.
+version: 1
+server: {name: demo, timezone: Europe/Berlin}
+apis:
+  shop:
+    spec: openapi.yaml
+    reads: [searchOrders]
+    paging: {page: page, items: = body.data, total: = body.total}
+
+flows:
+  owned:
+    takes: [id]
+    steps:
+      order: {call: getOrder, with: {id: = id}}
+    require:
+      - {that: = order.note == 'mine', else: Not yours., code: FORBIDDEN, stop: true}
+    returns: = order
+  capped:
+    takes:
+      amount: {type: number, maximum: 100}
+      words: {type: array, items: {type: string, enum: [a, b]}}
+    returns: = f'{amount} {join(words)}'
+  with_extra:
+    takes: [id]
+    steps:
+      order: {call: getOrder, with: {id: = id}, optional: true}
+    returns: {id: = id, note: = order.note}
+
+actions:
+  owned_in_a_flow:
+    kind: plan
+    description: What it says of order 2 is for the owner of order 1.
+    input: {done: {type: boolean}}
+    steps:
+      mine: {use: owned, with: {id: 1}}
+      other: {call: getOrder, with: {id: 2}}
+    already_done: {when: = input.done, say: "Done: {other.note}"}
+    require:
+      - {that: = other.locked, else: "Not locked: {other.note}"}
+    subject: the order
+    summary: Edit it.
+    writes:
+      edit: {call: updateOrder, with: {path.id: = mine.id}}
+    returns: {done: true}
+  owned_beside_a_pick:
+    kind: detail
+    description: The same, with the check in the action and a pick that lists its choices.
+    steps:
+      other: {call: getOrder, with: {id: 2}}
+      line: {pick: nothing, from: = other.lines, by: sku}
+      word: {call: getSlow, with: {name: = line.sku}}
+      mine: {call: getOrder, with: {id: 1}}
+    require:
+      - {that: = mine.note == 'mine', else: Not yours., code: FORBIDDEN, stop: true}
+    returns: {word: = word.word}
+
+  filter_by_note:
+    kind: detail
+    description: Sends a note as a filter, in one of several forms.
+    input: {form: {type: string}}
+    steps:
+      order: {call: getOrder, with: {id: 1}}
+      a: {when: = input.form == 'list', call: findOrders, with: {notes: [= order.note]}}
+      b: {when: = input.form == 'computed', call: findOrders, with: {notes: "= [order.note for _ in [1]]"}}
+      c: {when: = input.form == 'object', call: findOrders, with: {filter: {note: = order.note}}}
+      d: {when: = input.form == 'holes', call: listOrders, with: {q: "= plain(f'{order.note}{order.note}')"}}
+      e: {when: = input.form == 'body', call: searchOrders, with: {where: {note: = order.note}}}
+    returns:
+      found: = len(a or []) + len(b or []) + len(c or []) + len(d or []) + len(e or [])
+  delete_by_tags:
+    kind: write
+    description: Deletes the orders that have an order's tags.
+    steps:
+      order: {call: getOrder, with: {id: 1}}
+    subject: the orders
+    writes:
+      gone: {call: deleteOrders, with: {tags: = order.tags, reason: = order.note or ''}}
+    returns: {done: true}
+
+  count_pages:
+    kind: detail
+    description: Adds up a paged list.
+    steps:
+      orders: {call: pageOrders}
+      firsts: {for: "n in [1]", call: pageOrders, take: 1}
+    returns: {sum: = sum(o.total for o in orders), totals: "= [total(f) for f in firsts]"}
+  remove:
+    kind: write
+    description: Proves a lost write by an absence.
+    subject: the orders
+    writes:
+      gone:
+        call: deleteOrders
+        if_unsure: {call: listOrders, take: 2, done: "= 1 not in [o.id for o in body]"}
+    returns: {done: true}
+  within_bounds:
+    kind: detail
+    description: Gives a flow what it may not take.
+    input: {amount: {type: number}, word: {type: string}}
+    steps:
+      said: {use: capped, with: {amount: = input.amount, words: [= input.word]}}
+    returns: {said: = said}
+  two_edits:
+    kind: plan
+    description: The second edit needs the first one's reply, and a field that is known before.
+    steps:
+      order: {call: getOrder, with: {id: 1}}
+    subject: the order
+    summary: Pay {1000 / order.total:,} and {order.total / 10000000:,}.
+    writes:
+      first: {call: updateOrder, with: {path.id: 1, total: = 1000 / order.total}}
+      second:
+        call: updateOrder
+        with: {path.id: 1, total: "= round(first.total - order.lines[0].price, 2)"}
+        expect: {that: = body.locked, else: Not locked., next: "Look at order {first.id}."}
+    returns: {done: true}
+  lock_if_open:
+    kind: write
+    description: May have nothing to write.
+    steps:
+      order: {call: getOrder, with: {id: 1}}
+    subject: the order
+    writes:
+      edit: {when: = not order.locked, call: updateOrder, with: {path.id: 1, locked: true}}
+    returns: {id: = order.id}
+  edit_each_line:
+    kind: plan
+    description: What varies is inside the body.
+    steps:
+      order: {call: getOrder, with: {id: 1}}
+    subject: the order
+    summary: Edit each line.
+    writes:
+      edit:
+        for: line in order.lines
+        on_error: continue
+        call: updateOrder
+        with: {path.id: 1, lines: [{sku: = line.sku}]}
+    returns: {done: true}
+  wait_until_there:
+    kind: detail
+    description: Polls through a 404.
+    steps:
+      order:
+        call: getOrder
+        with: {id: 1}
+        errors: [{status: 404, value: null}]
+        poll: {until: = body.status == 'open', every: 10ms, within: 20s}
+    returns: {status: = order.status}
+  far_dates:
+    kind: detail
+    description: Works with a date that means never.
+    input: {later: {type: integer}}
+    steps:
+      order: {call: getOrder, with: {id: 1}}
+    returns:
+      is_ahead: = days_since(order.delivered_at + duration(days=input.later)) < 0
+      year: "{order.delivered_at:%Y}"
+  one_label:
+    kind: detail
+    description: Reads one entry of a map.
+    steps:
+      order: {call: getOrder, with: {id: 1}}
+    returns: {a: "= order.labels.get('a', 'none')", b: "= order.labels.get('b', 'none')"}
+  hand_on:
+    kind: detail
+    description: Returns what may have failed inside a flow.
+    steps:
+      found: {for: "id in [1, 2]", use: with_extra, with: {id: = id}}
+    returns:
+      count: = len(found)
+      notes: "= [{'id': f.id, 'note': f.note} for f in found]"
