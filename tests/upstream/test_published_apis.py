@@ -171,6 +171,7 @@ def test_xero_errors_in_a_200(project, api):
         writes:
           created:
             call: createInvoices
+            absolute: false
             with:
               summarizeErrors: false
               Invoices:
