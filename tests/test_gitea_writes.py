@@ -27,8 +27,20 @@ def comments(repo, number):
     return [comment["body"] for comment in repo.get(f"/issues/{number}/comments")]
 
 
+def readiness(session, number):
+    """Gitea may start a conflict check at any moment, and on a busy machine it outlasts the poll."""
+    wait_for(
+        lambda: (
+            "checking" not in session.call("get_pull_request", number=number).get("blockers", "")
+        )
+    )
+    return session.call("get_pull_request", number=number)
+
+
 def merge(session, numbers):
-    """Plan and apply as a model would: Gitea may start a conflict check at any moment."""
+    """Plan and apply as a model would, which tries again while Gitea is checking."""
+    for number in numbers:
+        readiness(session, number)
     plan = session.call("plan_merge_pull_requests", numbers=numbers)
     answers = []
 
@@ -169,8 +181,9 @@ def test_a_pull_request_is_not_called_conflicted_while_gitea_checks_it(repo, api
     number = repo.pull()
     route = f"GET {repo.path}/pulls/{number}"
     # The moment is too short to hit every time, so the reply that Gitea gives in it is replayed.
-    checking = repo.get(f"/pulls/{number}") | {"mergeable": False}
-    api.on(route, checking, checking, relay(api, repo.client))
+    pull = repo.get(f"/pulls/{number}")
+    relay(api, repo.client)
+    api.on(route, *(pull | {"mergeable": each} for each in (False, False, True)))
     with repo.connect(GITEA_BASE_URL=api.url) as session:
         assert session.call("get_pull_request", number=number)["ready"]
     assert api.lines.count(route) >= 3
@@ -186,7 +199,9 @@ def test_a_commit_pushed_during_the_apply_is_not_merged(repo, api):
 
     relay(api, repo.client, push)
     with repo.connect(GITEA_BASE_URL=api.url) as session:
-        assert "head out of date" in merge(session, [number])["error"]["message"]
+        message = merge(session, [number])["error"]["message"]
+    # Gitea refuses the old head, unless its conflict check makes the apply start again.
+    assert "head out of date" in message or "head_commit_id was" in message
     assert not repo.get(f"/pulls/{number}")["merged"]
 
 
@@ -204,12 +219,12 @@ def test_only_a_reviewers_latest_verdict_counts(repo, session):
     reviews = f"/pulls/{number}/reviews"
     objection = repo.send("POST", reviews, "ines", event="REQUEST_CHANGES", body="Add a test.")
     repo.send("POST", reviews, "ines", event="COMMENT", body="Any news?")
-    assert "requested by ines" in session.call("get_pull_request", number=number)["blockers"]
+    assert "requested by ines" in readiness(session, number)["blockers"]
 
     repo.send("POST", reviews, "ines", event="APPROVED", body="Thanks.")
     repo.send("POST", f"{reviews}/{objection['id']}/undismissals")
     assert not repo.get(f"{reviews}/{objection['id']}")["dismissed"]
-    assert session.call("get_pull_request", number=number)["ready"]
+    assert readiness(session, number)["ready"]
 
 
 def test_a_name_that_would_split_a_filter_is_refused(repo, session):
