@@ -9,6 +9,7 @@ import yaml
 from support.api import StandIn
 from support.needs import ROOT
 from support.project import Project
+from support.wire import TEXT, content, document, operation, record
 
 DESK = Path(__file__).with_name("desk.yaml")
 ASKS = ["Which tickets are open?", "Close ticket 41.", "Close 42; it is solved.", "Is it raining?"]
@@ -204,3 +205,15 @@ def test_the_reads_drafted_for_gitea_work_against_it(project, gitea):
             else:
                 assert all(result.get(key, value) == value for key, value in arguments.items())
                 assert len(result) > 3
+
+
+def test_a_cookie_is_drafted_as_a_header(project, api):
+    spec = document(operation("getMe", "GET /me", reply=content(record(name=TEXT))))
+    scheme = {"type": "apiKey", "in": "cookie", "name": "sid"}
+    spec |= {"security": [{"session": []}], "components": {"securitySchemes": {"session": scheme}}}
+    project.run("init", project.write("a.json", spec)).ok()
+    api.on("*", {"name": "Kim"})
+    server = project.generate().against(api, "model", MODEL_TOKEN="t0ken")
+    with server.connect() as session:
+        session.call(*session.tools())
+    assert api.requests[0].headers["Cookie"] == "sid=t0ken"

@@ -39,14 +39,16 @@ def guess_auth(spec: Spec, operations: list[Operation], prefix: str) -> Noted:
         *((name,) for name in spec.security_schemes if not needs),
     ]
     schemes = simplest_schemes(spec, offered).values()
-    # `auth:` has no key for a cookie.
-    if not schemes or any(scheme.kind == "cookie" for scheme in schemes):
+    if not schemes:
         reason = f"the spec names no credentials. If the API wants a token, write `auth: {{bearer: {prefix}_TOKEN}}`."
         return guess("none", reason)
     auth: dict[str, Any] = {}
     for scheme in schemes:
         variable = f"{prefix}_{snake(scheme.name or '').upper()}" if auth else f"{prefix}_TOKEN"
-        if scheme.kind == "basic":
+        if scheme.kind == "cookie":
+            cookie = {"env": variable, "prefix": f"{scheme.name}="}
+            auth.setdefault("header", {})["Cookie"] = cookie
+        elif scheme.kind == "basic":
             auth["basic"] = {"username": f"{prefix}_USERNAME", "password": f"{prefix}_PASSWORD"}
         elif scheme.token_url and "://" in (url := _absolute(scheme.token_url, spec.base_url)):
             auth["oauth2"] = {
