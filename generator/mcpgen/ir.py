@@ -78,8 +78,6 @@ class Argument:
     name: str
     code: Code
     type: Type
-    # A filter that may be empty for reasons that nobody chose.
-    may_be_blank: bool = False
 
 
 @dataclass(frozen=True)

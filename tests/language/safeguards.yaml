@@ -5,6 +5,7 @@ apis:
   shop:
     spec: openapi.yaml
     reads: [searchOrders]
+    with: {tenant: acme}
     paging: {page: page, items: = body.data, total: = body.total}
 
 flows:
@@ -15,6 +16,12 @@ flows:
     require:
       - {that: = order.note == 'mine', else: Not yours., code: FORBIDDEN, stop: true}
     returns: = order
+  unlocked:
+    steps:
+      other: {call: getOrder, with: {id: 2}}
+    require:
+      - {that: = other.id == 2, else: Wrong order., stop: true}
+      - {that: = other.locked, else: "Not locked: {other.note}"}
   capped:
     takes:
       amount: {type: number, maximum: 100}
@@ -53,6 +60,26 @@ actions:
     require:
       - {that: = mine.note == 'mine', else: Not yours., code: FORBIDDEN, stop: true}
     returns: {word: = word.word}
+  owned_beside_another_stop:
+    kind: detail
+    description: The same, beside a flow whose own stop rule passes.
+    steps:
+      other: {use: unlocked}
+      mine: {call: getOrder, with: {id: 1}}
+    require:
+      - {that: = mine.note == 'mine', else: Not yours., stop: true}
+    returns: {done: true}
+  owned_on_a_step:
+    kind: detail
+    description: The same, with the check on a step.
+    steps:
+      other: {use: unlocked}
+      mine:
+        call: getOrder
+        with: {id: 1}
+        require:
+          - {that: = mine.note == 'mine', else: Not yours., stop: true}
+    returns: {done: true}
 
   filter_by_note:
     kind: detail
@@ -63,10 +90,19 @@ actions:
       a: {when: = input.form == 'list', call: findOrders, with: {notes: [= order.note]}}
       b: {when: = input.form == 'computed', call: findOrders, with: {notes: "= [order.note for _ in [1]]"}}
       c: {when: = input.form == 'object', call: findOrders, with: {filter: {note: = order.note}}}
-      d: {when: = input.form == 'holes', call: listOrders, with: {q: "= plain(f'{order.note}{order.note}')"}}
+      d: {when: = input.form == 'holes', call: listOrders, with: {q: "= f'{plain(order.note)} {plain(order.note)}'"}}
       e: {when: = input.form == 'body', call: searchOrders, with: {where: {note: = order.note}}}
     returns:
       found: = len(a or []) + len(b or []) + len(c or []) + len(d or []) + len(e or [])
+  filter_by_input:
+    kind: detail
+    description: Sends an object of the model's as a filter, and a blank that is written out.
+    input:
+      filter: {type: object, properties: {note: {type: string}}}
+    steps:
+      found: {call: findOrders, with: {filter: = input.filter}}
+      every: {call: listOrders, with: {q: ""}}
+    returns: {found: = len(found) + len(every)}
   delete_by_tags:
     kind: write
     description: Deletes the orders that have an order's tags.
@@ -114,6 +150,63 @@ actions:
         with: {path.id: 1, total: "= round(first.total - order.lines[0].price, 2)"}
         expect: {that: = body.locked, else: Not locked., next: "Look at order {first.id}."}
     returns: {done: true}
+  note_both:
+    kind: plan
+    description: The same within a list, beside a map's key that may be absent.
+    steps:
+      order: {call: getOrder, with: {id: 1}}
+    subject: the order
+    summary: Edit it twice.
+    writes:
+      first: {call: updateOrder, with: {path.id: 1}}
+      second:
+        call: updateOrder
+        with:
+          path.id: 1
+          note: "= join([first.id, clip(f'{first.id}: {order.note}', 20)])"
+          tags: ["= order.labels.ref or str(first.id)"]
+    returns: {done: true}
+  pair_up:
+    kind: detail
+    description: Pairs a list with one from which `when` may have left items out.
+    steps:
+      orders: {call: listOrders}
+      open: {for: o in orders, when: = not o.locked, value: = o.id}
+    returns:
+      pairs: = [f'{o.id} {id}' for o, id in zip(orders, open)]
+      next: = [b.id for a, b in zip(orders, orders[1:])]
+  count_distinct:
+    kind: detail
+    description: Counts objects and tuples that differ.
+    steps:
+      order: {call: getOrder, with: {id: 1}}
+    returns:
+      objects: = len(unique(order.lines))
+      tuples: = len(unique([(l.sku, l.price) for l in order.lines]))
+  through_a_hook:
+    kind: detail
+    description: The hook sorts its argument in place, and gives its length.
+    steps:
+      order: {call: getOrder, with: {id: 1}}
+      size: {python: measure, with: {tags: = order.tags}, type: {type: integer, maximum: 2}}
+    returns: {size: = size, first: "= order.tags[0] if size > 0 else None"}
+  note_whole:
+    kind: write
+    description: Gives a whole body to an operation that takes the API's tenant.
+    subject: the notes
+    writes:
+      added: {call: addNote, body: {text: Hello}}
+    returns: {done: true}
+  shadowed:
+    kind: detail
+    description: An optional step within a block has the name of one outside it.
+    steps:
+      order: {call: getOrder, with: {id: 1}, optional: true}
+      inner:
+        steps:
+          order: {call: getOrder, with: {id: = order.id + 1}, optional: true}
+        returns: {note: = order.note}
+    returns: {inner: = inner}
   lock_if_open:
     kind: write
     description: May have nothing to write.

@@ -22,6 +22,7 @@ returns: {done: true}
 """
 FLOWS = yaml.safe_load("""
 deny: {takes: [it], require: [{that: = not it, else: No.}]}
+pay: {takes: {it: {type: object, required: [amount], properties: {amount: {type: string}}}}}
 peek:
   steps: {other: {call: getOrder, with: {id: 2}, optional: true}}
   returns: {locked: = other.locked, total: = other.total, tags: = other.tags}
@@ -40,6 +41,13 @@ ABSORBING = [
 ]
 CASES = {
     **{use: ("depends-on-optional", f"steps: {{seen: {{use: peek}}}}\n{use}") for use in ABSORBING},
+    **{
+        f"a flow that is given {given}": (
+            "type-mismatch",
+            f"steps: {{paid: {{use: pay, with: {{it: {given}}}}}}}",
+        )
+        for given in ("5", "{amount: = input.word}", "{amount: 5}", "{other: 5}")
+    },
     "a flow's rule inside an optional step": (
         "depends-on-optional",
         "steps: {check: {use: deny, with: {it: = order.locked}, optional: true}}",

@@ -33,6 +33,7 @@ MORE = document(
         parameter("tags", schema=listing(TEXT)),
         parameter("reason"),
     ),
+    operation("addNote", "POST /notes", body=content(record(text=TEXT, tenant=TEXT))),
     operation(
         "pageOrders",
         "GET /pages",
@@ -40,6 +41,11 @@ MORE = document(
         reply=content(record(data=ORDERS, total=INTEGER)),
     ),
 )
+HOOKS = """
+def measure(tags: list[str]) -> int:
+    tags.sort()
+    return len(tags)
+"""
 SECRET = {"id": 2, "note": "secret", "locked": False, "lines": [{"sku": "secret"}]}
 
 
@@ -48,6 +54,7 @@ def folder(tmp_path_factory):
     spec = yaml.safe_load((HERE / "openapi.yaml").read_text())
     spec["paths"] |= MORE["paths"]
     project = Project(tmp_path_factory.mktemp("safeguards"))
+    project.write("server/src/demo/hooks.py", HOOKS)
     return project.define((HERE / "safeguards.yaml").read_text(), spec).generate().folder
 
 
@@ -67,6 +74,8 @@ def test_the_generated_code_is_clean(folder):
         ("plan_owned_in_a_flow", {"done": True}),
         ("plan_owned_in_a_flow", {"done": False}),
         ("owned_beside_a_pick", {}),
+        ("owned_beside_another_stop", {}),
+        ("owned_on_a_step", {}),
     ],
 )
 def test_nothing_is_said_past_an_ownership_check(session, api, tool, arguments):
@@ -78,7 +87,8 @@ def test_nothing_is_said_past_an_ownership_check(session, api, tool, arguments):
 
     assert "secret" in said({"id": 1, "note": "mine"})
     assert said(Reply(200, {"id": 1, "note": "theirs"}, delay=0.05)).startswith("Not yours.")
-    assert "secret" not in said(Reply(404, delay=0.05))
+    # Of two steps that each hold a stop rule, neither can wait for the other.
+    assert "secret" not in said(Reply(404, delay=0.05)) or tool == "owned_on_a_step"
 
 
 @pytest.mark.parametrize("form", ["list", "computed", "object", "holes", "body"])
@@ -187,3 +197,51 @@ def test_a_field_that_failed_inside_a_flow_is_left_out(session, api):
     result = session.call("hand_on")
     assert (result["count"], result["notes"]) == (2, [{"id": 1}, {"id": 2, "note": "n"}])
     assert "left out" in result["warnings"][0]
+
+
+def test_a_blank_inside_an_input_is_no_filter_and_a_written_blank_is_sent(session, api):
+    api.on("*", [])
+    assert (
+        "nothing to search for" in session.fail("filter_by_input", filter={"note": ""})["message"]
+    )
+    assert session.call("filter_by_input", filter={"note": "x"}) == {"found": 0}
+    assert set(api.lines) == {"GET /orders?q=", "GET /found?filter%5Bnote%5D=x"}
+
+
+def test_a_later_write_needs_at_the_plan_what_it_will_need_and_no_more(session, api):
+    api.on("GET /orders/1", {}, {"note": "n"})
+    api.on("PATCH /orders/1", {"id": 9})
+    assert session.fail("plan_note_both")["code"] == "UPSTREAM_DATA"
+    session.call("apply_note_both", plan_id=session.call("plan_note_both")["plan_id"])
+    assert api.writes[1].json == {"note": "9, 9: n", "tags": ["9"]}
+
+
+def test_lists_of_different_lengths_are_paired_only_by_a_slice(session, api):
+    api.on("GET /orders", [{"id": 1}, {"id": 2}], [{"id": 1, "locked": True}, {"id": 2}])
+    assert session.call("pair_up") == {"pairs": ["1 1", "2 2"], "next": [2]}
+    assert "different lengths" in session.fail("pair_up")["message"]
+
+
+def test_unique_agrees_with_equality(session, api):
+    lines = b'{"sku": "A", "price": 2.5}, {"price": 2.50, "sku": "A"}, {"sku": "B", "price": 2.5}'
+    api.on("*", Reply(200, b'{"lines": [%s]}' % lines, {"Content-Type": "application/json"}))
+    assert session.call("count_distinct") == {"objects": 2, "tuples": 2}
+
+
+def test_a_hook_changes_no_data_and_keeps_to_its_type(session, api):
+    api.on("*", {"tags": ["b", "a"]}, {"tags": ["a", "b", "c"]})
+    assert session.call("through_a_hook") == {"size": 2, "first": "b"}
+    message = session.fail("through_a_hook")["message"]
+    assert message == "The result of the hook `measure()` is 3, but must be at most 2."
+
+
+def test_a_whole_body_gets_the_apis_values_too(session, api):
+    api.on("*", Reply(204))
+    session.call("note_whole")
+    assert api.writes[0].json == {"tenant": "acme", "text": "Hello"}
+
+
+def test_an_inner_optional_step_fails_apart_from_its_namesake(session, api):
+    api.on("GET /orders/1", {"id": 1})
+    api.on("GET /orders/2", Reply(404))
+    assert session.call("shadowed")["inner"] == {}

@@ -20,7 +20,7 @@ from ..spec import Schema
 from .filters import may_be_blank
 from .slots import required_fields, takes_other_fields
 
-_ACCEPTED: dict[str, tuple[Kind, ...]] = {
+JSON_KINDS: dict[str, tuple[Kind, ...]] = {
     "string": ("str", "bytes", "file", *DATES),
     "integer": ("int",),
     "number": ("int", "decimal"),
@@ -244,7 +244,7 @@ def fit(type: Type, schema: Schema | None, place: Place, at: Span) -> None:
                 type, option if option and option.kind != "any" else None, schema, place, at
             )
         except UserError as fault:
-            faults.append((not option or type.kind not in _ACCEPTED.get(option.kind, ()), fault))
+            faults.append((not option or type.kind not in JSON_KINDS.get(option.kind, ()), fault))
     raise min(faults, key=lambda found: found[0])[1]
 
 
@@ -255,7 +255,7 @@ def _fit_one(
         printed = (
             place.as_text and schema.kind == "string" and type.kind in ("int", "decimal", "bool")
         )
-        if type.kind not in _ACCEPTED[schema.kind] and not printed:
+        if type.kind not in JSON_KINDS[schema.kind] and not printed:
             in_list = (
                 "put it in a list: `[...]`" if schema.kind == "array" else f"give {_wanted(whole)}"
             )

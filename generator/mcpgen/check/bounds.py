@@ -1,16 +1,19 @@
-"""The limits that a flow's `takes` puts on a value, which its type alone does not keep."""
+"""What a schema in a flow's `takes` or a hook's `type` asks of a value, beyond its type."""
 
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 from typing import Any
 
 from ..expr import build
 from ..expr.absence import Expr
 from ..expr.scope import Scope
-from ..expr.types import keep_whole
+from ..expr.types import Type, keep_whole
+from .arguments import JSON_KINDS
 
 _KEPT_BY_TYPES = ("type", "required", "description", "default")
+_ANYTHING = ("any", "none", "nothing", "unknown")
 _TYPED_FORMATS = ("date", "date-time", "binary")
 
 
@@ -23,6 +26,28 @@ def within_bounds(value: Expr, schema: dict[str, Any], source: str, scope: Scope
         return value.code
     keep_whole(value.type)
     return build.call("bounded", value.code, build.constant(bounds), build.constant(source))
+
+
+def misfits(given: Type, schema: dict[str, Any], name: str) -> Iterator[str]:
+    """For schemas with objects. A flow keeps the caller's type for those, so nothing converts them."""
+    if given.kind not in (*JSON_KINDS.get(schema.get("type", ""), [given.kind]), *_ANYTHING):
+        yield f"`{name}` takes the type {schema['type']}, not {given}"
+    elif given.kind == "list":
+        yield from misfits(given.item, schema.get("items", {}), f"{name}[]")
+    elif given.shape or given.record:
+        for key, inner in schema.get("properties", {}).items():
+            field = _field(given, key)
+            is_needed = key in schema.get("required", ()) or "default" in inner
+            if is_needed and (field is None or field.omitted):
+                yield f"`{name}` must always be given its `{key}`"
+            elif field:
+                yield from misfits(field, inner, f"{name}.{key}")
+
+
+def _field(owner: Type, key: str) -> Type | None:
+    if owner.record:
+        return owner.record.field(key).type if key in owner.record.schema.properties else None
+    return owner.shape.fields[key].type if owner.shape and key in owner.shape.fields else None
 
 
 def _bounds(schema: dict[str, Any]) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from .auth import carries_credential
 from .context import Context, function_of, on_reply, refuse_keys
 from .endpoints import Site, endpoint_of
 from .failures import error_case
-from .filters import is_filter, may_be_blank
+from .filters import is_filter
 from .slots import BODY, Target, Targets, media_type_of, required_fields
 
 # What goes with a `call` that reads, and so has no use without one.
@@ -120,14 +120,11 @@ def _arguments(
                 target = Target(slot, schema_of_field, slot.key in body.required)
             target = replace(target, required=target.required and slot not in endpoint.defaults)
             place = site.place(target)
-            # The operation's own function checks a plain filter, which keeps the tools short.
-            is_plain = isinstance(node, nodes.Scalar) and defer is None
-            if is_filter(endpoint, slot) and not is_plain:
+            if is_filter(endpoint, slot):
                 place = replace(place, filters="read" if endpoint.is_read else "write")
             value = argument(node, target.schema, place, scope, defer)
-            is_blank = is_plain and is_filter(endpoint, slot) and may_be_blank(value, is_read=True)
             name = site.api.parameter_name(endpoint, slot)
-            found.append(ir.Argument(slot, name, value.code, value.type, is_blank))
+            found.append(ir.Argument(slot, name, value.code, value.type))
     # A misspelt name is not also reported as a missing one.
     if len(given.keys() - {BODY}) == len(site.syntax.with_):
         with scope.unit.diagnostics.recovering():

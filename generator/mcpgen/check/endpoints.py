@@ -66,7 +66,7 @@ def endpoint_of(site: Site, given: Collection[ir.Slot], write: bool) -> ir.Endpo
     checked = None
     if paging:
         checked, result = check_paging(paging, targets, reply, scope, site.name)
-    defaults = _defaults(site, scope, whole_body=BODY in given)
+    defaults = _defaults(site, scope)
     idempotency = _idempotency_slot(site) if write else None
     slots = [
         *defaults,
@@ -114,7 +114,7 @@ def _reply_type(api: BoundApi, operation: Operation) -> Type:
     return type if type.kind in ("list", "map", "record") else replace(type, missing=label)
 
 
-def _defaults(site: Site, scope: Scope, *, whole_body: bool) -> dict[ir.Slot, ast.expr]:
+def _defaults(site: Site, scope: Scope) -> dict[ir.Slot, ast.expr]:
     """The API's `with`, and required parameters that can have only one value."""
     found: dict[ir.Slot, ast.expr] = {}
     for slot, parameter in site.targets.parameters.items():
@@ -129,9 +129,7 @@ def _defaults(site: Site, scope: Scope, *, whole_body: bool) -> dict[ir.Slot, as
         # A body field that happens to share a parameter's name is another thing.
         for slot in [slot for slot in slots if slot.location != "body"] or slots:
             target = site.targets.target(slot)
-            if slot.location == "body" and (
-                whole_body or (target.schema and target.schema.read_only)
-            ):
+            if slot.location == "body" and target.schema and target.schema.read_only:
                 continue
             found[slot] = argument(node, target.schema, site.place(target), scope, None).code
     return found

@@ -17,7 +17,7 @@ from ..expr.scope import Scope, Symbol
 from ..expr.types import FREE_TEXT, NONE, Type, list_of
 from ..expr.unify import converted
 from . import steps
-from .bounds import within_bounds
+from .bounds import misfits, within_bounds
 from .context import Context, Function, function_of
 from .inputs import shared_schema
 from .mentions import argument_names, bare_names, feeding, flows_reached, sections, sent_whole
@@ -171,16 +171,18 @@ def _declared(
             build.is_present(value.code), build.call("given", value.code), default.code
         )
         value = Expr(given, value.type.present)
-    if (
-        any(inner.kind in ("record", "map") for inner in type.walk())
-        or value.type.kind == "unknown"
-    ):
+    if value.type.kind == "unknown":
+        return value
+    at = node.span if node else flow.span
+    if any(inner.kind in ("record", "map") for inner in type.walk()):
+        may_be_none = [f"`{key}` must always be given"] * (value.type.omitted and not type.omitted)
+        for message in (*may_be_none, *misfits(value.type, schema, key)):
+            raise error("type-mismatch", message, at, "give what the flow's `takes` describes")
         return value
     if value.type.kind == "int" and type.kind == "decimal":
         value = Expr(converted(value, type), absent_like(type, value.type))
     stray = type.values and not value.type.open and set(value.type.values or ()) - set(type.values)
     if stray or not _fits(replace(value.type, values=type.values), _widened(type), by_kind=True):
-        at = node.span if node else flow.span
         wanted = (
             f"one of {', '.join(map(str, type.values))}" if stray and type.values else str(type)
         )
@@ -224,7 +226,9 @@ def _fits(given: Type, taken: Type, *, by_kind: bool = False) -> bool:
             or all(getattr(given, flag) <= getattr(taken, flag) for flag in ("free", "unquoted"))
         )
         and (
-            by_kind or taken.values is None or set(given.values or [object()]) <= set(taken.values)
+            by_kind
+            or taken.values is None
+            or (given.open <= taken.open and set(given.values or [object()]) <= set(taken.values))
         )
     )
 

@@ -20,6 +20,7 @@ from ..expr.syntax import parse_path
 from ..expr.text import printable
 from ..expr.types import ANY, Type
 from ..expr.unify import loosely
+from .bounds import within_bounds
 from .context import Context
 from .inputs import schema_of
 
@@ -72,14 +73,21 @@ def check_hook(context: Context, syntax: model.Step, scope: Scope) -> Expr:
         build.attribute("hooks", str(name)), **{k: v.code for k, v in arguments.items()}
     )
     kind, label = build.annotation(type.present), build.constant(f"{name}()")
-    return Expr(build.call("from_hook" if type.omitted else "checked", call, kind, label), type)
+    code = build.call("from_hook" if type.omitted else "checked", call, kind, label)
+    # As an open type, since nothing has yet compared it with the enum.
+    unchecked = Expr(code, replace(type, open=True))
+    return Expr(within_bounds(unchecked, schema, f"{name}()", scope), type)
 
 
 def _plain(value: Expr) -> Expr:
-    """A hook takes objects as dicts, so that it does not depend on generated classes."""
-    if not _has_objects(value.type):
-        return value
-    return Expr(build.call("to_json", value.code), ANY)
+    """A hook takes objects as dicts, so that it does not depend on generated classes.
+
+    It gets copies, so that sorting one in place changes nothing that is sent later.
+    """
+    if _has_objects(value.type):
+        value = Expr(build.call("to_json", value.code), ANY)
+    is_scalar = not value.type.args and value.type.kind != "any"
+    return value if is_scalar else Expr(build.call("deepcopy", value.code), value.type)
 
 
 def _has_objects(type: Type) -> bool:

@@ -101,7 +101,8 @@ def check_steps(context: Context, steps: Steps, scope: Scope, uses: Uses) -> Che
                 inner = inner.but(symbols={k: v for k, v in scope.symbols.items() if k != name})
             step, symbol = _step(context, name, steps[name], inner, variables, name in sent)
             checked.append(step)
-            scope = scope.with_symbols({name: symbol})
+            # A step of the same name in an outer block may have survived; this one is another.
+            scope = scope.with_symbols({name: symbol}).but(survivors=scope.survivors - {name})
     return Checked(tuple(checked), scope, variables)
 
 

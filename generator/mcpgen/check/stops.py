@@ -13,18 +13,28 @@ def behind_stops(
     steps: Sequence[ir.Step], rules: Collection[ir.Rule]
 ) -> tuple[tuple[ir.Step, ...], tuple[ir.Rule, ...]]:
     """Rules and picks quote data, so they wait for the ownership checks. Other reads do not."""
+    # First come the steps that the block's own stop rules read, then those that hold one.
+    own = frozenset[str]().union(*(rule.needs for rule in rules if rule.stop))
     guards = frozenset(step.name for step in steps if any(r.stop for r in _rules_within(step)))
-    gates = guards.union(*(rule.needs for rule in rules if rule.stop))
-    early = set(gates)
-    for step in reversed(steps):
-        early |= step.needs if step.name in early else set()
-    held = {step for step in steps if gates and step.name not in early and _quotes_data(step)}
-    if held:
-        steps = sorted(steps, key=lambda step: step.name not in early)
+    first, second = _needed_by(own, steps), _needed_by(own | guards, steps)
+    gates = {
+        step: own if step.name in second else own | guards
+        for step in steps
+        if step.name not in first and _quotes_data(step)
+    }
+    if any(gates.values()):
+        steps = sorted(steps, key=lambda step: (step.name not in first, step.name not in second))
     return (
-        tuple(replace(step, waits_for=gates) if step in held else step for step in steps),
-        tuple(replace(rule, waits_for=guards) for rule in rules),
+        tuple(replace(step, waits_for=gates[step]) if gates.get(step) else step for step in steps),
+        tuple(rule if rule.stop else replace(rule, waits_for=guards) for rule in rules),
     )
+
+
+def _needed_by(names: frozenset[str], steps: Sequence[ir.Step]) -> set[str]:
+    needed = set(names)
+    for step in reversed(steps):
+        needed |= step.needs if step.name in needed else set()
+    return needed
 
 
 def _body(step: ir.Step) -> ir.Block | None:
@@ -48,7 +58,7 @@ def can_refuse(step: ir.Step) -> bool:
 
 
 def _quotes_data(step: ir.Step) -> bool:
-    if isinstance(step.work, ir.Value) and build.uses(step.work.code, "pick"):
-        return True
+    if isinstance(step.work, ir.Value):
+        return bool(step.rules) or any(build.uses(step.work.code, n) for n in ("pick", "one"))
     body = _body(step)
     return can_refuse(step) or any(map(_quotes_data, body.steps if body else ()))

@@ -217,10 +217,10 @@ def _deferred(unknown: Collection[str], node: nodes.Scalar, value: Expr, scope: 
     ]
     if value.type.omitted or late:
         raise maybe_none(tree, "the person must see beforehand whether it is sent")
+    guarded = scope.but(acting=False, lenient=True)
     known = {
-        source_of(part): settled(lower(part, scope if need else scope.but(acting=False), need)).code
-        for whole in (tree.holes if isinstance(tree, Template) else [tree])
-        for part, need in _known_parts(whole, {*unknown})
+        source_of(part): settled(lower(part, scope if need else guarded, need)).code
+        for part, need in _known_parts(tree, {*unknown})
     }
     source = build.constant(str(node.value).lstrip("= "))
     shown = [build.mapping(known)] if known else []
@@ -237,7 +237,12 @@ def _known_parts(node: ast.expr, unknown: set[str]) -> Iterator[tuple[ast.expr, 
         case ast.BinOp(left, _, right):
             for part in (left, right):
                 yield from _known_parts(part, unknown)
-        case ast.Call(ast.Name(), parts, []) if all(map(_is_operand, parts)):
+        case (
+            ast.Call(ast.Name(), parts, [])
+            | ast.List(parts)
+            | ast.Dict(_, parts)
+            | Template(holes=parts)
+        ) if all(map(_is_operand, parts)):
             for part in parts:
                 yield from _known_parts(part, unknown)
         case _:

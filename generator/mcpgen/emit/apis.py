@@ -92,8 +92,6 @@ def _function(endpoint: ir.Endpoint, calls: list[ir.Call]) -> Lines:
         accepted += [] if is_always_given else ["None"]
         parameters.append(f"{name}: {_union(accepted)}{'' if is_always_given else ' = None'}")
         sent[slot] = build.name(name)
-        if any(argument.may_be_blank for argument in arguments):
-            sent[slot] = build.call("not_blank", sent[slot], build.constant(slot.key or "body"))
         if not is_always_given or any(argument.type.omitted for argument in arguments):
             optional.add(slot)
             if slot in endpoint.defaults:
@@ -175,9 +173,11 @@ def _body(endpoint: ir.Endpoint, sent: dict[ir.Slot, ast.expr], optional: set[ir
         for slot, code in sent.items()
         if slot.location == "body" and slot.key is not None
     }
-    value = whole or build.mapping(fields)
-    if whole is None and any(ir.Slot("body", key) in optional for key in fields):
+    value: ast.expr = build.mapping(fields)
+    if any(ir.Slot("body", key) in optional for key in fields):
         value = build.call("given_only", value)
+    if whole:
+        value = build.call("with_fields", whole, value) if fields else whole
     options: dict[str, ast.expr] = {}
     kind = "Json" if is_json(media_type) else "Raw"
     if media_type.lower().startswith(("application/x-www-form-urlencoded", "multipart/")):

@@ -27,6 +27,7 @@ def rules_header(rules: Sequence[ir.Rule], name: str, collects: bool = False) ->
 def rule_lines(rule: ir.Rule, collector: str | None) -> Lines:
     options = [f"code={literal(rule.code)}"] if rule.code else []
     options += [f"next={argument(rule.next)}"] if rule.next else []
+    options += ["stop=True"] * rule.stop
     failure = call(
         "AlreadyDone" if rule.already_done else "Refused", source(rule.message), *options
     )

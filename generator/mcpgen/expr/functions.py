@@ -133,9 +133,13 @@ def _bool(use: Use) -> Expr:
 def _zip(use: Use) -> Expr:
     nodes = use.node.args or [use.arguments["list"]]
     lists = [items_of(node, use.scope, use.need) for node in nodes]
-    pairs = build.call("zip", *(iterated(i.code) for i in lists), strict=build.constant(False))
     type = list_of(Type("tuple", tuple(items.type.item for items in lists)))
-    return derived(build.call("list", pairs), type, *lists)
+    # A slice is how an author says that the lengths differ.
+    is_strict = not any(isinstance(getattr(node, "slice", None), ast.Slice) for node in nodes)
+    pairs = build.call("zip", *(iterated(i.code) for i in lists), strict=build.constant(is_strict))
+    label = build.constant(source_of(use.node))
+    code = build.call("paired", pairs, label) if is_strict else build.call("list", pairs)
+    return derived(code, type, *lists)
 
 
 @function("enumerate(list, start?)")

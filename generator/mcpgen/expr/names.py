@@ -14,7 +14,7 @@ RUNTIME = {
     "context": "Context",
     "errors": "AlreadyDone Refused",
     "functions": "clip count days_since divide duration first flatten floored from_epoch join last local"
-    " nonzero one pick power quote rounded text_of to_date to_datetime to_decimal to_epoch to_int"
+    " nonzero one paired pick power quote rounded text_of to_date to_datetime to_decimal to_epoch to_int"
     " total_of unique whole_days",
     "inputs": "Schema ToolInput",
     "lists": "ListTool Page page_of",
@@ -28,7 +28,7 @@ RUNTIME = {
     "tools": "DetailTool",
     "upstream": "Api Basic Bearer ByOffset ByPage ByToken ByUrl Call CookieKey Encoding Form"
     " HeaderKey Items Json Multipart Pages QueryKey Raw Reply Secret Styled Variant Wording",
-    "upstream.later": "later",
+    "upstream.later": "later with_fields",
     "upstream.oauth": "Exchange OAuth2",
     "upstream.refresh": "RefreshedOAuth2",
     "validation": "bounded",
@@ -36,6 +36,7 @@ RUNTIME = {
 }
 STANDARD = {
     "collections.abc": "Mapping Sequence",
+    "copy": "deepcopy",
     "datetime": "date datetime timedelta",
     "decimal": "Decimal",
     "msgspec": "field",

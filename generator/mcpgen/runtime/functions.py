@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, overload
 
-from .absence import unusable
+from .absence import fields_of, unusable
 from .clock import in_zone, iso, parse_date, parse_datetime, zone
 from .errors import Refused, ToolError, bad_data
-from .records import exact_number, spelt_out
-from .values import encode_json, to_json
+from .records import Record, exact_number, spelt_out
+from .values import Shape, to_json
 
 T = TypeVar("T")
 A = TypeVar("A")
@@ -86,12 +86,30 @@ def pick(wanted: object, choices: Sequence[T], *by: Callable[[T], object]) -> T:
     raise Refused(message, code="NOT_FOUND", next="Use one of the choices, or ask the user.")
 
 
+def paired(pairs: Iterable[T], source: str) -> list[T]:
+    """Where `when` has left items out of one list, the rest would meet the wrong partners."""
+    try:
+        return list(pairs)
+    except ValueError:
+        raise unusable(source, "pairs lists of different lengths") from None
+
+
 def unique(items: Iterable[T]) -> list[T]:
     kept: dict[object, T] = {}
     for item in items:
-        is_scalar = isinstance(item, (str, int, Decimal, date))
-        kept.setdefault(item if is_scalar else (encode_json(to_json(item)),), item)
+        kept.setdefault(_frozen(item), item)
     return list(kept.values())
+
+
+def _frozen(value: object) -> object:
+    """Equal wherever the values are, whatever the order of keys or the spelling of numbers."""
+    if isinstance(value, (list, tuple)):
+        return tuple(map(_frozen, value))
+    if isinstance(value, (Mapping, Record, Shape)):
+        fields = to_json(value) if isinstance(value, Record) else fields_of(value, "")
+        is_object = isinstance(fields, Mapping)
+        return frozenset(map(_frozen, fields.items())) if is_object else _frozen(fields)
+    return value
 
 
 def flatten(lists: Iterable[Iterable[T] | None]) -> list[T]:

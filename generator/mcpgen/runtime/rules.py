@@ -42,7 +42,8 @@ class Rules:
         if found and isinstance(found[0], AlreadyDone) and not unproven:
             raise found[0]
         refusals = [outcome for outcome in found if isinstance(outcome, Refused)]
-        if refusals and not self._collect:
+        # With no result to collect them in, a failed stop rule still hides a step's refusal.
+        if refusals and (not self._collect or (unproven and isinstance(error, Refused))):
             raise _together(refusals) from None
         self.failed = [refusal.message for refusal in refusals]
         for outcome in found:
@@ -71,4 +72,7 @@ def _together(refusals: list[Refused]) -> Refused:
     if len(messages) > _MESSAGES_SHOWN:
         messages[_MESSAGES_SHOWN:] = [f"{len(messages) - _MESSAGES_SHOWN} more checks failed."]
     advice = dict.fromkeys(refusal.next for refusal in refusals[:_MESSAGES_SHOWN] if refusal.next)
-    return Refused(" ".join(messages), code=refusals[0].code, next=" ".join(advice) or None)
+    stop = any(refusal.stop for refusal in refusals)
+    return Refused(
+        " ".join(messages), code=refusals[0].code, next=" ".join(advice) or None, stop=stop
+    )

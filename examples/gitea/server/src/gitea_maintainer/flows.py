@@ -91,7 +91,8 @@ async def merge_readiness(
             if pull.state != "open":
                 raise Refused(
                     f"Pull request {number} is already "
-                    f"{'merged' if pull.merged_or_none else 'closed'}."
+                    f"{'merged' if pull.merged_or_none else 'closed'}.",
+                    stop=True,
                 )
         with rules.check(2):
             if pull.draft:

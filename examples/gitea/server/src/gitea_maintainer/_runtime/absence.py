@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any, TypeVar, overload
@@ -18,6 +19,8 @@ Path = Sequence[str | int | None]
 
 def unusable(source: str, problem: str) -> ToolError:
     """`source` is the expression as it was written, which shows whose value is at fault."""
+    if re.match(r"\w+\(\)", source):
+        return ToolError("INTERNAL", f"The result of the hook `{source}` {problem}.")
     if "input." in source:
         return ToolError("INVALID_INPUT", f"`{source}` {problem}.", next="Correct that argument.")
     return bad_data(f"In the API's reply, `{source}` {problem}.")
@@ -166,6 +169,8 @@ def not_blank(value: T, parameter: str) -> T:
 
 
 def _has_blank(value: object) -> bool:
+    if isinstance(value, Record):
+        value = to_json(value)
     if isinstance(value, (Mapping, Shape)):
         value = list(fields_of(value, "").values())
     if isinstance(value, (list, tuple)):

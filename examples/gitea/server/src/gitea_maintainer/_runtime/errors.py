@@ -24,10 +24,18 @@ class ToolError(Exception):
 
 
 class Refused(ToolError):
-    """One of the action's rules does not hold."""
+    """One of the action's rules does not hold. With `stop`, it hides any other failure."""
 
-    def __init__(self, message: str, *, code: str = "RULE_FAILED", next: str | None = None) -> None:
+    def __init__(
+        self,
+        message: str,
+        *,
+        code: str = "RULE_FAILED",
+        next: str | None = None,
+        stop: bool = False,
+    ) -> None:
         super().__init__(code, message, next=next)
+        self.stop = stop
 
 
 class AlreadyDone(Exception):

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Annotated, Any
 
-from .._runtime.absence import given_only, not_blank, peek
+from .._runtime.absence import given_only, peek
 from .._runtime.context import Context
 from .._runtime.functions import to_int
 from .._runtime.records import Key, Record
@@ -257,12 +257,12 @@ def issue_list_issues(
         path={"owner": settings.owner, "repo": repo},
         query={
             "state": state,
-            "labels": not_blank(labels, "labels"),
+            "labels": labels,
             "q": q,
             "type": type,
-            "milestones": not_blank(milestones, "milestones"),
+            "milestones": milestones,
             "before": before,
-            "assigned_by": not_blank(assigned_by, "assigned_by"),
+            "assigned_by": assigned_by,
         },
     )
     return call.paged(
@@ -480,13 +480,7 @@ def repo_get_all_commits(
         "/repos/{owner}/{repo}/commits",
         list[Commit],
         path={"owner": settings.owner, "repo": settings.repo},
-        query={
-            "sha": not_blank(sha, "sha"),
-            "stat": stat,
-            "verification": verification,
-            "files": files,
-            "not": not_blank(not_, "not"),
-        },
+        query={"sha": sha, "stat": stat, "verification": verification, "files": files, "not": not_},
     )
     return call.paged(
         ByPage("query.page"),

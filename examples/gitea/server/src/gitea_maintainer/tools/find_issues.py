@@ -9,6 +9,7 @@ from datetime import date
 from typing import Annotated
 
 from .. import flows
+from .._runtime.absence import not_blank
 from .._runtime.context import Context
 from .._runtime.errors import Refused
 from .._runtime.functions import clip, duration, join, to_date
@@ -122,9 +123,9 @@ async def find_issues(ctx: Context, input: Input) -> Page[Row]:
             state=input.state,
             type=None if input.kind == "both" else input.kind,
             q=input.text,
-            labels=label.name if label is not None else None,
-            milestones=milestone.title if milestone is not None else None,
-            assigned_by=assignee.login if assignee is not None else None,
+            labels=not_blank(label.name, "labels") if label is not None else None,
+            milestones=not_blank(milestone.title, "milestones") if milestone is not None else None,
+            assigned_by=not_blank(assignee.login, "assigned_by") if assignee is not None else None,
             before=None if input.quiet_days is None else ctx.now - duration(days=input.quiet_days),
         ),
         make_row,

@@ -10,7 +10,7 @@ from datetime import date
 from msgspec import field
 
 from .. import flows
-from .._runtime.absence import at
+from .._runtime.absence import at, not_blank
 from .._runtime.context import Context
 from .._runtime.functions import clip, to_date
 from .._runtime.inputs import ToolInput
@@ -90,8 +90,8 @@ async def list_changes(ctx: Context, input: Input) -> Page[Row]:
         ctx,
         gitea.repo_get_all_commits(
             ctx,
-            sha=repository.default_branch,
-            not_=release.tag_name if release is not None else None,
+            sha=not_blank(repository.default_branch, "sha"),
+            not_=not_blank(release.tag_name, "not") if release is not None else None,
             stat=False,
             files=False,
             verification=False,

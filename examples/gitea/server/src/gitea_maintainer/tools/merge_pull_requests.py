@@ -139,5 +139,5 @@ TOOL = PlanTools(
     ),
     input=Input,
     result=Result,
-    fingerprint="3d1dc09ed9cb1155",
+    fingerprint="3d53d0a302c89ab6",
 )

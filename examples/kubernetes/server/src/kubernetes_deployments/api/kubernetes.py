@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Annotated, Any
 
-from .._runtime.absence import not_blank, peek
+from .._runtime.absence import peek
 from .._runtime.context import Context
 from .._runtime.records import Key, Record
 from .._runtime.upstream import Api, Bearer, ByToken, Call, Json, Pages, Secret
@@ -167,7 +167,7 @@ def list_apps_v1_namespaced_replica_set(
         "/apis/apps/v1/namespaces/{namespace}/replicasets",
         ReplicaSetList,
         path={"namespace": namespace},
-        query={"labelSelector": not_blank(label_selector, "labelSelector")},
+        query={"labelSelector": label_selector},
     )
     return call.paged(
         ByToken("query.continue"),

@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import Any
 
 from .. import flows
-from .._runtime.absence import need, peek
+from .._runtime.absence import need, not_blank, peek
 from .._runtime.context import Context
 from .._runtime.functions import join
 from .._runtime.inputs import ToolInput
@@ -58,12 +58,15 @@ async def describe_deployment(ctx: Context, input: Input) -> Result:
         replica_sets = await kubernetes.list_apps_v1_namespaced_replica_set(
             ctx,
             namespace=input.namespace,
-            label_selector=join(
-                (
-                    f"{k}={need(v, 'LabelSelectorMatchLabels')}"
-                    for k, v in deployment.spec.selector.matchLabels.items()
+            label_selector=not_blank(
+                join(
+                    (
+                        f"{k}={need(v, 'LabelSelectorMatchLabels')}"
+                        for k, v in deployment.spec.selector.matchLabels.items()
+                    ),
+                    ",",
                 ),
-                ",",
+                "labelSelector",
             ),
         )
     containers: list[DescribeDeploymentContainer] = [

@@ -59,6 +59,7 @@ async def plan_return(ctx: Context, input: Input) -> Plan[Result]:
                 raise Refused(
                     f"Order {order.number} is {order.status}; only delivered orders can be returned.",
                     code="NOT_DELIVERED",
+                    stop=True,
                 )
         with rules.check(2):
             if days_since(order.delivered_at, ctx.now) > 30:
@@ -134,5 +135,5 @@ TOOL = PlanTools(
     result=Result,
     roles=["agent"],
     destructive=False,
-    fingerprint="b0a54c4aba8eba8b",
+    fingerprint="565151050d5b04d6",
 )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar, cast
 
 from ..values import encode_json, to_json
@@ -29,3 +29,10 @@ class Later:
 def later(compute: Callable[[], T], source: str, known: Mapping[str, Any] | None = None) -> T:
     """A placeholder that is computed when its write is sent."""
     return cast(T, Later(compute, source, known))
+
+
+def with_fields(body: object, fields: Mapping[str, object]) -> object:
+    """A whole body, with the API's own `fields` wherever it has none of that name."""
+    if isinstance(body, Later):
+        return replace(body, compute=lambda: with_fields(body.compute(), fields))
+    return {**fields, **(to_json(body, lambda leaf: leaf) or {})}
