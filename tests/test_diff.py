@@ -4,6 +4,7 @@ import pytest
 import yaml
 
 from support.needs import ROOT
+from support.wire import TEXT, content, document, listing, operation, parameter, record
 
 SPEC = ROOT / "docs/diagnostics/openapi.yaml"
 ACTIONS = """
@@ -103,6 +104,42 @@ def test_a_break_exits_1_and_other_changes_are_still_listed(project, path, value
     ]
     assert cause in run.out
     assert "listOrders reply[].number: format" in run.out
+
+
+def test_a_request_that_would_be_sent_differently_is_a_change(project):
+    def spec(media_type, most, *parameters, error="detail"):
+        body = content(record(tags=listing(TEXT) | {"maxItems": most}), media_type)
+        route, declared = operation("addNote", "POST /notes", *parameters, body=body)
+        declared["responses"]["400"] = {"description": "No.", **content(record(**{error: TEXT}))}
+        return document((route, declared))
+
+    actions = """
+    actions:
+      add_note:
+        kind: write
+        description: Add a note.
+        subject: the notes
+        writes:
+          added: {call: addNote, with: {order: SO-1, tags: [a]}}
+        returns: {done: true}
+    """
+    keys = "auth: {bearer: TOKEN}\nidempotency: {header: x-key}\nerror_message: = body.detail"
+    json, order, key = "application/json", parameter("order"), parameter("X-Key", "header")
+    scheme = {"key": {"type": "apiKey", "in": "header", "name": "Key"}}
+    keyed = {"security": [{"key": []}], "components": {"securitySchemes": scheme}}
+    state = parameter("state", schema=TEXT | {"default": "open"})
+    project.define(actions, spec(json, 9, order, key), keys)
+    for said, new in {
+        "No action is affected": spec(json, 9, order, key),
+        "query.order is gone": spec(json, 9, parameter("order", "header"), key),
+        "header.X-Key is gone": spec(json, 9, order),
+        "no longer takes application/json": spec("multipart/form-data", 9, order, key),
+        "maxItems was 9, and is now 1": spec(json, 1, order, key),
+        'query.state is new, with the default "open"': spec(json, 9, order, key, state),
+        "error.detail is gone": spec(json, 9, order, key, error="message"),
+        "the API: security was []": spec(json, 9, order, key) | keyed,
+    }.items():
+        assert said in project.run("diff", project.write("new.json", new)).ok().out
 
 
 def test_an_unknown_api_is_a_wrong_call(project):

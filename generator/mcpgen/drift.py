@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any
@@ -11,7 +12,7 @@ from .diagnostics import UserError
 from .expr.types import RecordField, RecordType, Type
 from .runtime.values import encode_json
 from .spec import Operation, Parameter, Schema, Spec
-from .surface import calls_in
+from .surface import calls_in, written
 
 Facts = dict[str, Any]
 
@@ -23,11 +24,15 @@ _BOUNDS = (
     "minLength",
     "maxLength",
     "pattern",
+    "multipleOf",
+    "minItems",
+    "maxItems",
+    "uniqueItems",
 )
 
 
 def api_changes(api: ir.Api, new: Spec) -> Iterator[str]:
-    """Those in what actions.yaml leaves to the spec."""
+    """A written `auth` does not follow the spec, so a new scheme matters all the more."""
 
     def facts(spec: Spec) -> Facts:
         schemes = [
@@ -36,7 +41,7 @@ def api_changes(api: ir.Api, new: Spec) -> Iterator[str]:
         ]
         return {
             "base URL": None if api.syntax.base_url else spec.base_url,
-            "security": None if api.syntax.auth else schemes,
+            "security": schemes,
         }
 
     return _differences("the API", facts(api.spec), facts(new))
@@ -53,7 +58,7 @@ def changes_in(user: ir.Action | ir.Resource, api: ir.Api, new: Spec) -> list[st
             id = call.endpoint.operation.id
             found += [f"{id} is now deprecated"] if id in now and id not in was else []
             with suppress(UserError):
-                found += _call(call, new.operation(id), read)
+                found += _call(call, api, new.operation(id), read)
     return list(dict.fromkeys(found))
 
 
@@ -63,7 +68,7 @@ def input_changes(old: ir.Action, new: ir.Action) -> Iterator[str]:
         yield from _differences(f"input {before.name}", before.schema, after.schema)
 
 
-def _call(call: ir.Call, new: Operation, read: set[RecordField]) -> Iterator[str]:
+def _call(call: ir.Call, api: ir.Api, new: Operation, read: set[RecordField]) -> Iterator[str]:
     endpoint, old = call.endpoint, call.endpoint.operation
     yield from _differences(old.id, _operation_facts(old), _operation_facts(new))
 
@@ -71,7 +76,20 @@ def _call(call: ir.Call, new: Operation, read: set[RecordField]) -> Iterator[str
     if paging := endpoint.paging:
         sent |= dict.fromkeys(slot for slot in (paging.position, paging.size) if slot)
     sent |= {argument.slot: argument.type for argument in call.arguments}
-    before, after = (_slots(operation, endpoint.media_type) for operation in (old, new))
+    sent |= dict.fromkeys(_key_slots(endpoint, api))
+    media_type = endpoint.media_type
+    if media_type and media_type not in (new.body.content if new.body else ()):
+        yield f"{old.id} no longer takes {media_type}"
+        sent = {slot: type for slot, type in sent.items() if slot.location != "body"}
+    before, after = (_slots(operation, media_type) for operation in (old, new))
+    yield from (f"{old.id} {slot} is gone" for slot in before if slot in sent and slot not in after)
+    for slot, (schema, _) in after.items():
+        if slot not in before and schema.default is not None:
+            yield f"{old.id} {slot} is new, with the default {_shown(schema.default)}"
+    if api.syntax.error_message and old.error and new.error:
+        words = set(re.findall(r"\w+", written(api.syntax.error_message)))
+        for name in sorted(words & old.error.properties.keys() - new.error.properties.keys()):
+            yield f"{old.id} error.{name} is gone"
     for slot in (slot for slot in before if slot in after):
         place = f"{old.id} {slot}"
         (old_schema, old_facts), (new_schema, new_facts) = before[slot], after[slot]
@@ -85,6 +103,15 @@ def _call(call: ir.Call, new: Operation, read: set[RecordField]) -> Iterator[str
     yield from _Walk(read).values(
         f"{old.id} reply", endpoint.reply, old.reply.schema, new.reply.schema
     )
+
+
+def _key_slots(endpoint: ir.Endpoint, api: ir.Api) -> Iterator[ir.Slot]:
+    """Where the idempotency key goes. A resend is safe only while the API heeds it."""
+    yield from filter(None, [endpoint.idempotency])
+    header = api.syntax.idempotency.header if api.syntax.idempotency else None
+    for parameter in endpoint.operation.parameters if header and not endpoint.is_read else ():
+        if parameter.location == "header" and parameter.name.lower() == str(header).lower():
+            yield ir.Slot("header", parameter.name)
 
 
 def _operation_facts(operation: Operation) -> Facts:
@@ -131,6 +158,8 @@ class _Walk:
             yield from self.values(f"{place}.*", inner, old.additional, new.additional)
         for name, field in self.fields(type, new):
             if name in old.properties and name in new.properties:
+                if name in old.required and name not in new.required and self.read is not None:
+                    yield f"{place}.{name} is no longer required"
                 yield from self.values(
                     f"{place}.{name}", field, old.properties[name], new.properties[name]
                 )
@@ -155,7 +184,7 @@ class _Walk:
             "nullable": schema.nullable,
             "deprecated": schema.deprecated,
         }
-        if self.read is None and schema.kind not in ("object", "array"):
+        if self.read is None and schema.kind != "object":
             facts |= {k: v for k, v in schema.json_schema().items() if k in _BOUNDS}
         return facts
 
