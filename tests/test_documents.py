@@ -62,6 +62,38 @@ def test_a_reviewer_sees_who_may_do_what_under_which_rules(flagship, name):
     assert "POST /" not in shown.removesuffix(returns)
 
 
+@pytest.mark.parametrize("name", ["report.html", "server/TOOLS.md"])
+def test_a_rule_that_does_not_always_guard_the_write_says_so(project, name):
+    actions = """
+    resources:
+      sample: {uri: "shop://sample", description: An order., call: getOrder, with: {number: SO-1}}
+    flows:
+      cap: {takes: [size], require: [{that: = size < 9, else: Too large.}]}
+      careful: {takes: [size], steps: {capped: {use: cap, with: {size: = size}}}}
+    actions:
+      annotate:
+        kind: plan
+        description: Add a note.
+        input: {size: {type: integer}, strict: {type: boolean}}
+        steps:
+          checked: {when: = input.strict, use: careful, with: {size: = input.size}}
+        subject: the order
+        summary: Add a note.
+        writes:
+          note: {call: addNote, with: {number: SO-1, text: Hello}}
+        after:
+          size: {value: = input.size, require: [{that: = size > 0, else: Too small.}]}
+        returns: {size: = size}
+    """
+    project.define(actions, SPEC).generate()
+    project.run("report").ok()
+    text = (project.folder / name).read_text("utf-8")
+    shown = Page(text if name.endswith("html") else MarkdownIt("js-default").render(text)).text
+    assert re.search(r"size < 9 ?\(?in cap; when input.strict", shown)
+    assert re.search(r"size > 0 ?\(?after the write", shown)
+    assert re.search(r"shop://sample ?anyone who can reach the server ?GET /orders/", shown)
+
+
 def test_the_report_measures_the_definitions_that_are_served(flagship):
     server = Generated(flagship / "server", {"SHOP_TOKEN": "t"})
     with server.connect("--role", "agent") as session:

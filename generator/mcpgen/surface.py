@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, is_dataclass
+from functools import cache
 from typing import Any, TypeVar
 
 from . import ir
@@ -66,13 +67,27 @@ def summarise(program: ir.Program, action: ir.Action) -> Summary:
     syntax = action.syntax
     return Summary(
         action,
-        who=", ".join(syntax.roles) if syntax.roles else "anyone who can reach the server",
+        who=_who(syntax.roles),
         effect=_effect(syntax),
         inputs=[(i.name, _input_type(i), i.schema.get("description", "")) for i in action.inputs],
         returns=[name for name, _ in result_fields(action)],
         rules=list(_rules(program, action)),
         requests=[(id, r.ask) for id in syntax.requests if (r := program.syntax.requests.get(id))],
     )
+
+
+def resource_rows(program: ir.Program) -> list[tuple[str, str, str]]:
+    """Each resource's address, who may read it, and where its content comes from."""
+
+    def origin(content: object) -> str:
+        operation = content.endpoint.operation if isinstance(content, ir.Call) else None
+        return f"{operation.method} {operation.path}" if operation else "a file"
+
+    return [(r.syntax.uri, _who(r.syntax.roles), origin(r.content)) for r in program.resources]
+
+
+def _who(roles: Sequence[str] | None) -> str:
+    return ", ".join(roles) if roles else "anyone who can reach the server"
 
 
 def actions_at(span: Span | None, program: ir.Program) -> list[ir.Action]:
@@ -163,23 +178,37 @@ def _input_type(input: ir.Input) -> str:
 
 
 def _rules(program: ir.Program, action: ir.Action) -> Iterator[Rule]:
-    # A flow that is used both ways refuses, so that way is written last.
-    collects = {f.name: f.collects for f in sorted(action.flows, key=lambda f: not f.collects)}
-    holders: list[tuple[model.Section, str]] = [
-        (flow, f"in {name}{', which reports its failures' * collects[name]}")
-        for name, flow in program.syntax.flows.items()
-        if name in collects
-    ]
-    for holder, place in [*holders, (action.syntax, "")]:
-        scopes: dict[model.Rule, list[str]] = {rule: [place] for rule in parts(holder, model.Rule)}
-        owners: list[model.Step | model.Write] = [
-            *parts(holder, model.Step),
-            *parts(holder, model.Write),
+    used = {flow.name for flow in action.flows}
+    flows = {name: flow for name, flow in program.syntax.flows.items() if name in used}
+    holders: list[model.Section] = [*flows.values(), action.syntax]
+
+    @cache
+    def scope_of(holder: model.Section) -> list[str]:
+        """A flow's rules hold only where the flow is used."""
+        name = next((name for name, flow in flows.items() if flow is holder), None)
+        uses = [
+            [*scope_of(user)[1:], *conditions, *["its failures are collected"] * bool(step.rules)]
+            for user in holders
+            for step, conditions in _conditions(user, model.Step).items()
+            if name and step.use == name
         ]
-        for part in owners:
-            for rule in parts(part, model.Rule):
-                scopes[rule] += [f"when {written(part.when)}"] if part.when else []
-                scopes[rule] += ["after the write"] if isinstance(part, model.Write) else []
-        for rule, scope in scopes.items():
-            scope += [f"for {rule.for_}"] if rule.for_ else []
-            yield Rule(written(rule.that), written(rule.else_), "; ".join(filter(None, scope)))
+        either = ", or ".join(dict.fromkeys("; ".join(use) for use in uses))
+        return [f"in {name}", *[either] * all(uses)] if name else []
+
+    for holder in holders:
+        for rule, conditions in _conditions(holder, model.Rule).items():
+            scope = "; ".join([*scope_of(holder), *conditions])
+            yield Rule(written(rule.that), written(rule.else_), scope)
+
+
+def _conditions(holder: model.Section, kind: type[T]) -> dict[T, list[str]]:
+    """For each part of one kind, what it takes for that part to be reached."""
+    found: dict[T, list[str]] = {part: [] for part in parts(holder, kind)}
+    for part in parts([getattr(holder, key, None) for key in ("writes", "after")], kind):
+        found[part].append("after the write")
+    for owner in parts(holder, model.Section):
+        loop, when = getattr(owner, "for_", None), getattr(owner, "when", None)
+        for part in parts(owner, kind) if loop or when else ():
+            found[part] += [f"for {loop}"] if loop else []
+            found[part] += [f"when {written(when)}"] if when else []
+    return found

@@ -10,7 +10,7 @@ from typing import Any
 
 from .. import ir
 from ..render import printable
-from ..surface import coverage, summarise
+from ..surface import coverage, resource_rows, summarise
 from ..templating import render
 
 # What each part of the runtime imports. Every server has the part "".
@@ -59,6 +59,7 @@ def project_files(program: ir.Program, runtime_modules: frozenset[str]) -> dict[
         "hosts": _hosts(program, required),
         "summaries": [summarise(program, action) for action in program.actions],
         "coverage": coverage(program),
+        "resources": resource_rows(program),
     }
     names = ("pyproject.toml", "README.md", "TOOLS.md", ".env.example", ".gitignore")
     return {name: render(f"project/{name.lstrip('.')}.j2", **context) for name in names}

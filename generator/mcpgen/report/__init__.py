@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .. import ir
 from ..check.design import Review
-from ..surface import coverage, summarise
+from ..surface import coverage, resource_rows, summarise
 from ..templating import render
 from .sizes import endpoint_sizes, tool_sizes
 from .stages import stages_of
@@ -27,6 +27,7 @@ def page(program: ir.Program, review: Review) -> str:
         summaries=[summarise(program, action) for action in program.actions],
         stages={action: stages_of(action) for action in program.actions},
         coverage=coverage(program),
+        resources=resource_rows(program),
         review=review,
         exposed=exposed,
         tools=tools,
