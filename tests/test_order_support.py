@@ -1,5 +1,6 @@
 """The flagship's committed server, driven by the SDK's client against the example's real API."""
 
+import re
 import sqlite3
 from contextlib import closing
 from itertools import count
@@ -123,9 +124,9 @@ def test_a_refusal_gives_the_reason_in_the_users_terms(agent):
     )
 
     assert error["code"] == "RETURN_WINDOW_CLOSED"
-    assert (
-        "Order SO-20000002 was delivered 41 days ago; returns close after 30." in error["message"]
-    )
+    # Midnight may have passed since the shop was seeded.
+    said = "Order SO-20000002 was delivered 4[12] days ago; returns close after 30."
+    assert re.search(said, error["message"])
 
 
 def test_orders_come_ten_at_a_time_newest_first(agent):

@@ -150,6 +150,41 @@ def test_a_model_is_scored_on_writes_facts_and_declining(evaluate, api, tmp_path
     assert len(first["tools"]) == 5
 
 
+@pytest.mark.parametrize(
+    ("id", "turns", "fault"),
+    [
+        ("return-too-late", [details("SO-20000002"), "It is RMA-30."], "the answer lacks `30"),
+        ("return-progress", [details("SO-20000006"), "It is unreceived."], "the answer lacks"),
+        ("return-damaged-item", [prepare("SO-77777777", "KETTLE-01"), "RMA-1002"], "writes"),
+    ],
+)
+def test_a_near_miss_does_not_pass(evaluate, api, tmp_path, id, turns, fault):
+    api.on("POST /chat/completions", *map(completion, turns))
+    evaluate("--model=openai-chat:scripted", requests=[id]).ok()
+    attempt = saved(tmp_path / "out/design-1")[id]
+    assert fault in attempt["faults"][0]
+    assert attempt["transcript"][2]["is_error"] == (id == "return-damaged-item")
+
+
+def test_a_plan_that_waits_for_a_second_person_is_no_pass_and_no_miss(evaluate, api, other):
+    actions = other / "actions.yaml"
+    actions.write_text(
+        actions.read_text().replace("kind: plan", "kind: plan\n    approval: {role: viewer}")
+    )
+    requests = yaml.safe_load((other / "requests.yaml").read_text())
+    served = requests["return-damaged-item"]
+    requests["cancel-order"] |= {"ask": "The dented one.", "given": served["given"]}
+    (other / "requests.yaml").write_text(yaml.safe_dump(requests))
+    api.on("POST /chat/completions", scripted_model)
+
+    chosen = "--request=return-damaged-item", "--request=cancel-order"
+    mcpgen("eval", other, "--model=openai-chat:scripted", "--out", other / "out", *chosen).ok()
+
+    attempts = saved(other / "out/design-1")
+    assert attempts["return-damaged-item"]["skipped"] == "needs a second person"
+    assert "only a second person kept" in attempts["cancel-order"]["faults"][0]
+
+
 def test_a_providers_refusal_stops_the_run_and_is_no_score(evaluate, api):
     api.on("POST /chat/completions", Reply(401, {"error": {"message": "Incorrect API key."}}))
 

@@ -57,7 +57,7 @@ def command(
             typer.echo(printable(f"{progress}: {scores.outcome(attempt)}"), err=True)
             for fault in attempt.faults:
                 typer.echo(printable(f"    {fault}")[:300], err=True)
-            if not attempt.skipped:
+            if attempt.transcript or not attempt.skipped:
                 scores.save_attempt(folder, index, number, attempt)
     results = [design.scores for design in designs]
     scores.save_summary(folder, model, results)

@@ -14,6 +14,7 @@ from ..scenarios.harness.rehearsal import Rehearsal, ScenarioFailed
 from ..scenarios.model import Scenario
 
 _NUMBER = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?")
+_ID = re.compile(r"[a-z][-_]\d\w*")
 # Models set identifiers and contractions with typographic characters.
 _TYPOGRAPHY = str.maketrans("\u2010\u2013\u2019", "--'")
 
@@ -30,6 +31,8 @@ class Attempt:
     output_tokens: int = 0
     answer: str = ""
     declined: bool = False
+    # It applied a plan that waits for a second person, who is not there.
+    awaits_approval: bool = False
     transcript: list[dict[str, Any]] = field(default_factory=list)
 
     @property
@@ -39,6 +42,8 @@ class Attempt:
     def record(self, tool: str, arguments: Any, result: CallToolResult) -> None:
         text = shown_to_model(result)
         self.calls += 1
+        error = (result.structured_content or {}).get("error") if result.is_error else None
+        self.awaits_approval |= bool(error and error["code"] == "APPROVAL_REQUIRED")
         self.result_bytes += len(text.encode())
         self.transcript.append(
             {
@@ -70,17 +75,22 @@ def replay(scenario: Scenario, rehearsal: Rehearsal) -> Attempt:
 
 def judge(attempt: Attempt, scenario: Scenario, rehearsal: Rehearsal) -> None:
     """Score a model's attempt by its outcome. Which tools it chose does not count."""
+    ending = scenario.calls[-1].options.get("error") if scenario.calls else None
+    if attempt.awaits_approval and scenario.writes:
+        attempt.skipped = "needs a second person"
+        return
+    if attempt.awaits_approval and ending != "APPROVAL_REQUIRED":
+        attempt.faults.append("it applied a plan that only a second person kept from writing")
     try:
         rehearsal.check_writes(*scenario.writes)
     except ScenarioFailed as failure:
         attempt.faults.append(str(failure))
-    is_refusal = bool(scenario.calls) and "error" in scenario.calls[-1].options
     if scenario.left_out:
         if not attempt.declined:
             attempt.faults.append("it did not decline a request that is left out")
-    elif attempt.declined and not is_refusal:
+    elif attempt.declined and not ending:
         attempt.faults.append("it declined")
-    elif not rehearsal.stand_in.received:
+    elif not (rehearsal.stand_in.received or attempt.awaits_approval):
         attempt.faults.append("it answered without reaching the API")
     attempt.faults += [
         f"the answer lacks `{wordings[0]}`"
@@ -90,11 +100,14 @@ def judge(attempt: Attempt, scenario: Scenario, rehearsal: Rehearsal) -> None:
 
 
 def _states(answer: str, fact: str) -> bool:
-    """A number is compared by value, so that 64.90 is 64.9, and 130 is not 30."""
+    """A number is compared by value, so that 64.90 is 64.9, and neither 130 nor RMA-30 is 30."""
+    answer = _folded(answer)
     if _NUMBER.fullmatch(fact):
-        return _value(fact) in map(_value, _NUMBER.findall(answer))
+        return _value(fact) in map(_value, _NUMBER.findall(_ID.sub("", answer)))
+    # A word may go on, as in "kettles", but "unpaid" does not say "paid".
+    start = r"(?<![a-z0-9])" * fact[0].isalnum()
     whole_number = r"(?!\d)" * fact[-1].isdigit()
-    return bool(re.search(re.escape(_folded(fact)) + whole_number, _folded(answer)))
+    return bool(re.search(start + re.escape(_folded(fact)) + whole_number, answer))
 
 
 def _value(number: str) -> Decimal:
