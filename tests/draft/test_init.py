@@ -9,7 +9,7 @@ import yaml
 from support.api import StandIn
 from support.needs import ROOT
 from support.project import Project
-from support.wire import TEXT, content, document, operation, record
+from support.wire import TEXT, content, document, listing, operation, record
 
 DESK = Path(__file__).with_name("desk.yaml")
 ASKS = ["Which tickets are open?", "Close ticket 41.", "Close 42; it is solved.", "Is it raining?"]
@@ -217,3 +217,10 @@ def test_a_cookie_is_drafted_as_a_header(project, api):
     with server.connect() as session:
         session.call(*session.tools())
     assert api.requests[0].headers["Cookie"] == "sid=t0ken"
+
+
+def test_a_list_that_may_have_more_pages_says_that_it_reads_one(project):
+    page = record(data=listing(record(id=TEXT)), pages=record(next=TEXT))
+    spec = document(operation("listContacts", "GET /contacts", reply=content(page)))
+    project.run("init", project.write("a.json", spec)).ok()
+    assert "Only the first page" in actions_of(project)["list_contacts"]["description"]

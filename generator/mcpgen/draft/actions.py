@@ -10,7 +10,7 @@ from typing import Any
 from ..diagnostics import UserError
 from ..spec import Operation, first_sentence
 from .arguments import Argument, arguments_of, body_of, content_type_of
-from .paging import guess_paging, is_paging_knob
+from .paging import guess_paging, is_paging_knob, tells_of_more
 from .resources import Resources
 from .results import SCALARS, is_secret, pick_fields, worth_of
 from .routes import Route
@@ -160,7 +160,8 @@ class ActionDraft:
     def _paging_of(self, operation: Operation, paging: dict[str, Any] | None) -> dict[str, Any]:
         if paging:
             return {"paging": guess(paging, "from the names of the parameters.")}
-        if not any(is_paging_knob(argument.name) for argument in arguments_of(operation)):
+        has_knob = any(is_paging_knob(argument.name) for argument in arguments_of(operation))
+        if not has_knob and not (self.rows and tells_of_more(operation.reply.schema)):
             return {}
         return {
             "paging": "none"

@@ -23,6 +23,7 @@ _NEXT_TOKEN = re.compile(
 )
 _NEXT_URL = re.compile(r"(.*_)?(next(_page)?_(url|uri|link|href)|links_next(_href)?)")
 _TOTAL = re.compile(r"total_(count|items|results|records)")
+_MORE = re.compile(r"(has|is)_(more|truncated)|next(_.*)?|pages|paging|pagination|cursor")
 _ROW_NAMES = ("data", "items", "results", "entries", "values", "value", "records")
 _NOT_ROWS = ("errors", "warnings", "links", "included", "order")
 
@@ -31,6 +32,11 @@ def is_paging_knob(name: str) -> bool:
     name = normal(name)
     patterns = (_PAGE, _OFFSET, _TOKEN, _SIZE)
     return any(p.fullmatch(name) for p in patterns) or name in ("ending_before", "usemarker")
+
+
+def tells_of_more(reply: Schema) -> bool:
+    """Whether a list's reply has a place to say that it is not all."""
+    return any(_MORE.fullmatch(normal(name)) for name in reply.properties)
 
 
 def rows_path(reply: Schema, plural: str) -> Path | None:
