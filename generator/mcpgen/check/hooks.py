@@ -12,7 +12,16 @@ from ..expr.build import annotation
 
 def check_hooks(program: ir.Program, project: Path, diagnostics: Diagnostics) -> None:
     path = project / "src" / program.package / "hooks.py"
-    if not program.hooks or not path.is_file():
+    if not program.hooks:
+        return
+    if not path.is_file():
+        # After a rename, new stubs would silently take the place of the user's code.
+        for old in sorted(project.glob("src/*/hooks.py"))[:1]:
+            message = (
+                f"the hooks are in src/{old.parent.name}/, but the server has another name now"
+            )
+            fix = f"move hooks.py to src/{program.package}/"
+            diagnostics.error("missing-hook", message, program.hooks[0].syntax.at("python"), fix)
         return
     try:
         module = ast.parse(path.read_bytes())
