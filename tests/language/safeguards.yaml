@@ -197,6 +197,13 @@ actions:
     writes:
       added: {call: addNote, body: {text: Hello}}
     returns: {done: true}
+  note_nothing:
+    kind: write
+    description: Gives no field of an optional body.
+    subject: the notes
+    writes:
+      closed: {call: closeNotes}
+    returns: {done: true}
   shadowed:
     kind: detail
     description: An optional step within a block has the name of one outside it.

@@ -48,6 +48,10 @@ CASES = {
         )
         for given in ("5", "{amount: = input.word}", "{amount: 5}", "{other: 5}")
     },
+    "a JSON Patch with no value": (
+        "maybe-none",
+        "writes: {edit: {call: updateOrder, with: {path.id: 1, labels: {op: add, path: a, value: = input.word}}}}",
+    ),
     "a flow's rule inside an optional step": (
         "depends-on-optional",
         "steps: {check: {use: deny, with: {it: = order.locked}, optional: true}}",

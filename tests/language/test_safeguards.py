@@ -33,6 +33,7 @@ MORE = document(
         parameter("tags", schema=listing(TEXT)),
         parameter("reason"),
     ),
+    operation("closeNotes", "POST /closing", body=content(record(text=TEXT))),
     operation("addNote", "POST /notes", body=content(record(text=TEXT, tenant=TEXT))),
     operation(
         "pageOrders",
@@ -245,3 +246,15 @@ def test_an_inner_optional_step_fails_apart_from_its_namesake(session, api):
     api.on("GET /orders/1", {"id": 1})
     api.on("GET /orders/2", Reply(404))
     assert session.call("shadowed")["inner"] == {}
+
+
+def test_an_empty_reply_is_no_empty_list(session, api):
+    api.on("*", Reply(200))
+    assert session.fail("pair_up")["code"] == "UPSTREAM_DATA"
+    assert session.fail("count_pages")["code"] == "UPSTREAM_DATA"
+
+
+def test_a_post_with_no_fields_still_sends_json(session, api):
+    api.on("*", Reply(204))
+    session.call("note_nothing")
+    assert (api.writes[0].headers["Content-Type"], api.writes[0].json) == ("application/json", {})

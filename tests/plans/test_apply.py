@@ -7,6 +7,7 @@ from decimal import Decimal
 import pytest
 
 from support.payments import Gate, age, audit, plan, refuse
+from support.stores import sqlite_only
 
 
 def test_a_plan_changes_nothing_and_is_applied_once(session, shop, api):
@@ -220,3 +221,20 @@ def test_the_audit_log_says_who_and_what(session, server, api):
     assert lines["sending"]["body"].encode() == api.writes[0].body
     text = server.run("audit").stdout.splitlines()
     assert [line.split()[1] for line in text] == [plan_id] * 6
+
+
+@sqlite_only
+def test_a_pending_plan_is_not_reused_once_its_preview_is_out_of_date(session, shop):
+    first = session.call("plan_refund", order="7")
+    for field in ("total", "refunded"):
+        shop.orders["7"][field] += 50
+    second = session.call("plan_refund", order="7")
+    assert (second["summary"], second["preview"]["refunded before"]) == (first["summary"], 50)
+
+
+@sqlite_only
+def test_a_change_is_remembered_when_the_credentials_are_replaced(deploy, folder):
+    with deploy(folder).connect(approve=True) as session:
+        session.call("apply_flag", plan_id=session.call("plan_flag", orders=["7"])["plan_id"])
+    with deploy(folder, SHOP_TOKEN="an0ther-t0ken").connect() as session:
+        assert "already applied" in session.call("plan_flag", orders=["7"])["summary"]

@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+from concurrent.futures import ThreadPoolExecutor, wait
 from urllib.parse import parse_qsl
 
 import pytest
@@ -17,20 +18,24 @@ GRANT = {"token_url": "http://127.0.0.1:9/token", "client_id": "ID", "refresh_to
 
 
 class SignIn:
-    """Takes each token once. Its access tokens expire at once, so every call refreshes."""
+    """Takes only the newest tokens. By default an access token expires at once."""
 
     def __init__(self, api):
         self.valid, self.used, self.delay, self.rotates = "refresh-token-0", [], 0, True
-        self.asked = threading.Event()
+        self.asked, self.lifetime, self.access = threading.Event(), 0, None
         api.on("POST /token", self.answer)
-        api.on("GET /me", {"name": "Ada"})
+        api.on("GET /me", self.serve)
+
+    def serve(self, request):
+        return {} if request.headers["Authorization"] == f"Bearer {self.access}" else Reply(401)
 
     def answer(self, request):
         self.used.append(dict(parse_qsl(request.body.decode()))["refresh_token"])
         self.asked.set()
         if self.used[-1] != self.valid:
             return Reply(400, {"error": "invalid_grant"})
-        answer = {"access_token": "access", "expires_in": 0}
+        self.access = f"access-token-{len(self.used)}" if self.lifetime else "access-token"
+        answer = {"access_token": self.access, "expires_in": self.lifetime}
         if self.rotates:
             answer["refresh_token"] = self.valid = f"refresh-token-{len(self.used)}"
         return Reply(200, answer, delay=self.delay)
@@ -68,7 +73,7 @@ def test_the_newest_token_outlasts_a_restart_and_is_not_readable(server, store, 
             session.call("get_me")
     assert sign_in.used == first(4)
     ((name, value),) = store.sql("SELECT id, value FROM blobs")
-    assert b"refresh-token" not in name.encode() + bytes(value)
+    assert b"-token" not in name.encode() + bytes(value)
 
 
 @pytest.mark.anyio
@@ -102,16 +107,25 @@ def test_a_newly_configured_token_replaces_the_stored_one(server, sign_in):
 
 
 @sqlite_only
-def test_a_token_that_the_store_refused_is_saved_later(server, store, sign_in):
-    with server.connect() as session:
-        session.call("get_me")
+def test_a_new_token_waits_for_a_store_that_is_failing(server, store, sign_in):
+    with server.connect() as one, server.connect() as other, ThreadPoolExecutor() as threads:
+        one.call("get_me")
         store.sql("CREATE TRIGGER full BEFORE INSERT ON blobs BEGIN SELECT RAISE(ABORT, 'x'); END")
-        session.call("get_me")
-        session.call("get_me")
+        calls = [threads.submit(session.call, "get_me") for session in (one, other)]
+        assert not wait(calls, timeout=0.5).done
         store.sql("DROP TRIGGER full")
-    with server.connect() as session:
-        session.call("get_me")
-    assert sign_in.used == first(4)
+        assert not any(call.exception() for call in calls)
+    assert sign_in.used == first(3)
+
+
+def test_workers_share_an_access_token_until_it_is_refused(server, sign_in):
+    sign_in.lifetime = 3600
+    with server.connect() as one, server.connect() as other:
+        for revoked in (False, True):
+            sign_in.access = None if revoked else sign_in.access
+            for session in (one, other, one, other):
+                session.call("get_me")
+    assert sign_in.used == first(2)
 
 
 @sqlite_only

@@ -29,6 +29,12 @@ def test_an_idempotency_key_decides_what_is_a_repeat(session, store):
     assert error["code"] == "INVALID_INPUT"
 
 
+def test_a_retry_that_drops_its_key_is_a_repeat(session):
+    note = partial(session.call, "add_note", order="7", text="a")
+    assert note(idempotency_key="k1") == {"id": "notes-7-1"}
+    assert note() == {"id": "notes-7-1", "repeated": True}
+
+
 def test_an_absolute_write_is_sent_again(session, api):
     for text in "ABA":
         assert "repeated" not in session.call("set_address", order="7", text=text)

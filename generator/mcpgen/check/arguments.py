@@ -158,13 +158,19 @@ def _object(
     members = {}
     for key, item in node.entries.items():
         with scope.unit.diagnostics.recovering():
-            inner = place.member(key, bool(schema and key in schema.required))
+            is_required = bool(schema and key in schema.required) or _is_patch_value(node, key)
+            inner = place.member(key, is_required)
             members[str(key)] = argument(
                 item, field_schema(schema, key, place, key.span), inner, scope, defer
             )
     require_fields(schema, node.entries, place.name, node.span)
     code = build.mapping({key: member.code for key, member in members.items()})
     return _container(code, map_of(ANY), list(members.values()), place)
+
+
+def _is_patch_value(node: nodes.Mapping, key: str) -> bool:
+    """JSON Patch needs it, which specs seldom say. Without it an API may clear the field."""
+    return key == "value" and {"op", "path"} <= node.entries.keys()
 
 
 def _container(code: ast.expr, type: Type, members: list[Expr], place: Place) -> Expr:

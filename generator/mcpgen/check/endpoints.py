@@ -73,7 +73,7 @@ def endpoint_of(site: Site, given: Collection[ir.Slot], write: bool) -> ir.Endpo
         *filter(None, [idempotency, *((checked.position, checked.size) if checked else ())]),
     ]
     has_body |= any(slot.location == "body" for slot in slots)
-    has_body |= bool(operation.body and operation.body.required)
+    has_body |= bool(operation.body and operation.body.required) or _wants_empty_object(site)
     api.endpoints[key] = endpoint = ir.Endpoint(
         api=str(api.name),
         module=api.module,
@@ -92,6 +92,18 @@ def endpoint_of(site: Site, given: Collection[ir.Slot], write: bool) -> ir.Endpo
     )
     api.paging_fields[endpoint] = scope.unit.fields_read
     return endpoint
+
+
+def _wants_empty_object(site: Site) -> bool:
+    """Some APIs refuse a POST with no Content-Type, and others a Content-Type with no body."""
+    media = site.targets.media
+    is_json_post = site.operation.method == "POST" and is_json(site.media_type or "")
+    return bool(
+        is_json_post
+        and media
+        and media.schema.kind == "object"
+        and not required_fields(media.schema)
+    )
 
 
 def _own_server(api: BoundApi, operation: Operation) -> str | None:

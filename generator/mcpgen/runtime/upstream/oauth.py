@@ -6,7 +6,7 @@ import asyncio
 import re
 import time
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote_plus
 
@@ -28,6 +28,8 @@ _ACCESS_TOKEN = "urn:ietf:params:oauth:token-type:access_token"
 class Token:
     grant: Grant
     renew_at: float
+    # What the next one is asked for with, in the grant that has such a thing.
+    refresh: str | None = field(repr=False)
 
 
 class TokenClient(Credential):
@@ -51,9 +53,6 @@ class TokenClient(Credential):
 
     def _form(self, caller: Caller) -> dict[str, str | None]:
         raise NotImplementedError
-
-    def _received(self, answer: dict[str, Any]) -> None:
-        """Keep what the next request for a token needs."""
 
     async def grant(self, api: Api, caller: Caller, until: float) -> Grant:
         key = (caller.issuer, caller.id, caller.token) if self.per_caller else None
@@ -133,7 +132,6 @@ class TokenClient(Credential):
                 sent=False,
                 next=TRY_LATER if passing else TELL_OPERATOR,
             )
-        self._received(answer)
         stated = str(answer.get("expires_in"))
         lifetime = float(stated) if re.fullmatch(r"\d+(\.\d+)?", stated) else _UNSTATED_LIFETIME
         others = [
@@ -141,7 +139,8 @@ class TokenClient(Credential):
             self._client_secret.bare if self._client_secret else None,
         ]
         grant = Grant("header", "Authorization", f"Bearer {token}", [token, *filter(None, others)])
-        return Token(grant, time.time() + max(lifetime - 60, lifetime / 2))
+        refresh = str(answer.get("refresh_token") or "") or form.get("refresh_token")
+        return Token(grant, time.time() + max(lifetime - 60, lifetime / 2), refresh)
 
 
 def _answer(response: Response) -> dict[str, Any]:

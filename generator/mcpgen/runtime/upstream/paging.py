@@ -219,6 +219,7 @@ class Walk(Generic[T]):
     def _sheet(self, reply: Reply[Any], position: Position) -> Sheet[T]:
         if self._call.failed(reply):
             return self._recovered(reply, position)
+        self._call.refuse_missing_body(reply)
         items = self._pages.items(reply)
         if items:
             self._refuse_repeat(reply, items)

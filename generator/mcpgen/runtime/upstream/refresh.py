@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import asyncio
 import hmac
+import logging
 import math
+import time
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from functools import cached_property
 
+import msgspec
 from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 
 from ..context import Caller
@@ -16,18 +19,26 @@ from ..plugins import Plugin
 from ..store import STORE, StoreError, current_store
 from ..store.leases import holding
 from .api import Api
-from .auth import Secret
+from .auth import Grant, Secret
 from .failures import TELL_OPERATOR, TRY_LATER, Fault
 from .oauth import Token, TokenClient
 
-_STOP_SECONDS = 30
+log = logging.getLogger(__name__)
+
+# How long the others wait for a worker that has a new token and cannot reach the store.
+_PATIENCE = 60
+
+
+class _Stored(msgspec.Struct):
+    token: Token
+    scope: str | None
 
 
 class RefreshedOAuth2(TokenClient, Plugin):
-    """Only the newest token works, and using an older one may revoke them all.
+    """Only the newest tokens work, and using an older one may revoke them all.
 
-    So workers take turns, and leave the newest in the store. It is encrypted with the configured
-    one, which the store never sees; a newly configured token therefore starts afresh.
+    So workers take turns, and share them through the store. They are encrypted with the configured
+    token, which the store never sees; a newly configured one therefore starts afresh.
     """
 
     def __init__(
@@ -43,44 +54,59 @@ class RefreshedOAuth2(TokenClient, Plugin):
         self.secrets = [*self.secrets, refresh_token]
         self.plugins = (STORE, self)
         self._configured = refresh_token
-        self._unsaved: str | None = None
+        self._refused: Grant | None = None
+
+    @cached_property
+    def _name(self) -> str:
+        return f"tokens {self._derived(b'name')[:16].hex()}"
+
+    @cached_property
+    def _cipher(self) -> AESSIV:
+        return AESSIV(self._derived(b"key"))
+
+    def _derived(self, purpose: bytes) -> bytes:
+        return hmac.digest(self._configured.value.encode(), purpose, "sha512")
 
     def _form(self, caller: Caller) -> dict[str, str | None]:
         return {"grant_type": "refresh_token", "scope": self._scope}
 
-    def _received(self, answer: dict[str, Any]) -> None:
-        self._unsaved = str(answer.get("refresh_token") or "") or self._unsaved
-
-    def _derived(self, purpose: str) -> bytes:
-        return hmac.digest(self._configured.value.encode(), purpose.encode(), "sha512")
+    def forget(self, grant: Grant) -> None:
+        # A slow request may bring back the refusal of a token that has long been replaced.
+        if any(held.grant is grant for held in self._tokens.values()):
+            self._refused = grant
+        super().forget(grant)
 
     async def _fetch(self, api: Api, form: dict[str, str | None]) -> Token:
-        self._name = f"refresh token {self._derived(api.token_url(self.token_url))[:16].hex()}"
         try:
-            async with holding(self._name):
-                token = await super()._fetch(api, form | {"refresh_token": await self._newest()})
-                await self._save()
+            async with holding(self._name, _PATIENCE):
+                stored = await self._load()
+                if stored and stored.scope == self._scope and self._is_good(stored.token):
+                    return stored.token
+                newest = stored.token.refresh if stored else self._configured.value
+                token = await super()._fetch(api, form | {"refresh_token": newest})
+                await self._save(_Stored(token, self._scope))
                 return token
         except StoreError as error:
             advice = TRY_LATER if error.retryable else TELL_OPERATOR
             raise Fault(error.code, error.message, sent=False, next=advice) from None
 
-    async def _newest(self) -> str:
-        if self._unsaved:
-            return self._unsaved
-        if sealed := await current_store().get(self._name):
-            return AESSIV(self._derived("key")).decrypt(bytes(sealed), None).decode()
-        return self._configured.value
+    def _is_good(self, token: Token) -> bool:
+        return time.time() < token.renew_at and token.grant != self._refused
 
-    async def _save(self) -> None:
-        """What the store does not take now is offered again at the next refresh, and at the stop."""
-        if self._unsaved:
-            sealed = AESSIV(self._derived("key")).encrypt(self._unsaved.encode(), None)
+    async def _load(self) -> _Stored | None:
+        if (sealed := await current_store().get(self._name)) is None:
+            return None
+        return msgspec.json.decode(self._cipher.decrypt(sealed, None), type=_Stored)
+
+    async def _save(self, stored: _Stored) -> None:
+        sealed = self._cipher.encrypt(msgspec.json.encode(stored), None)
+        give_up = time.monotonic() + _PATIENCE
+        while time.monotonic() < give_up:
             with suppress(StoreError):
-                await current_store().put(self._name, sealed, math.inf, durable=True)
-                self._unsaved = None
+                return await current_store().put(self._name, sealed, math.inf, durable=True)
+            await asyncio.sleep(0.1)
+        log.error("A new refresh token could not be stored. Someone may have to sign in again.")
 
     async def stop(self) -> None:
         if self._fetching:
-            await asyncio.wait(self._fetching.values(), timeout=_STOP_SECONDS)
-        await self._save()
+            await asyncio.wait(self._fetching.values(), timeout=_PATIENCE)

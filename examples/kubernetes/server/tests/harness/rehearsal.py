@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -21,6 +22,7 @@ from .stand_in import TOKEN_PATH, Given, StandIn
 
 # What no sample data can excuse.
 _FAULTS = {"INTERNAL", "UPSTREAM_AUTH", "UPSTREAM_UNAVAILABLE", "PLAN_STALE", "PLAN_NOT_FOUND"}
+_SCENARIO = timedelta(seconds=20)
 
 
 class ScenarioFailed(AssertionError):
@@ -69,6 +71,9 @@ class Rehearsal:
         """Begin a new scenario. The store remembers writes, so after one the server starts afresh."""
         if self.writes:
             self.session = self._restart()
+        # The server reads its own clock, and must count days from the same date.
+        while (datetime.now(self._zone) + _SCENARIO).date() != datetime.now(self._zone).date():
+            time.sleep(1)
         self.now = datetime.now(self._zone).replace(microsecond=0)
         self.exchanges: list[tuple[str, dict[str, Any], CallToolResult]] = []
         self._plan_id: str | None = None

@@ -81,7 +81,7 @@ class StandIn:
 
     def _reply(self, operation: Operation, request: Request) -> web.Response:
         choices = [g for g in self.given if self.answering(g.operation) == operation.name]
-        given = next((g for g in choices if self._fits(g, request)), None)
+        given = next((g for g in choices if self._fits(g, operation, request)), None)
         if given is None:
             lists = operation.listing or isinstance(operation.sample, list)
             missing = Given(operation.name, []) if lists else Given(operation.name, status=404)
@@ -105,10 +105,18 @@ class StandIn:
             response.headers[name] = value
         return response
 
-    def _fits(self, given: Given, request: Request) -> bool:
+    def _fits(self, given: Given, operation: Operation, request: Request) -> bool:
         seen = {earlier.operation for earlier in self.received}
         is_due = given.after is None or self.answering(given.after) in seen
-        return is_due and not any(request.differences(given.when))
+        when = given.when or _identity(operation, given.body)
+        return is_due and not any(request.differences(when))
+
+
+def _identity(operation: Operation, body: Any) -> dict[str, Any]:
+    """A reply that states its `number` answers /orders/{number} for that number alone."""
+    last = _HOLE.fullmatch(_route(operation).rstrip("/").rpartition("/")[2])
+    stated = body.get(last[1]) if last and isinstance(body, dict) else None
+    return {f"path.{last[1]}": stated} if last and isinstance(stated, (str, int)) else {}
 
 
 def _route(operation: Operation) -> str:

@@ -68,4 +68,4 @@ async def unseal(cursor: str, binding: bytes) -> bytes:
     sealed = await store.get(f"cursor {content[1:].hex()}")
     if sealed is None:
         raise expired()
-    return cipher.decrypt(bytes(sealed), [b"stored", binding])
+    return cipher.decrypt(sealed, [b"stored", binding])

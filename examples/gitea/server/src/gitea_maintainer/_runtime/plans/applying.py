@@ -68,7 +68,7 @@ class Apply:
                     if await self._take_turn(leases):
                         return self.plan
             except state.Superseded:
-                continue
+                pass
             except StoreError:
                 if self.plan.state != "started":
                     raise

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from ..options import Option, between
 from ..plugins import Plugin
-from ..store import leases
 from .applying import running
 from .commands import add_commands
 
@@ -18,9 +17,9 @@ _STOP_SECONDS = 60
 
 LEASE = Option(
     "lease",
-    f"how long a subject stays locked after a worker dies (default: {leases.SECONDS})",
+    "how long a subject stays locked after a worker dies (default: 15)",
     between(1, 3600),
-    leases.SECONDS,
+    15,
     "SECONDS",
 )
 

@@ -56,7 +56,7 @@ class Action:
             scope=ctx.scope,
             fingerprint=self.fingerprint,
             request=request,
-            change=digest([api.scope for api in apis], [write.request for write in writes]),
+            change=digest([api.base_url for api in apis], [write.request for write in writes]),
             input=arguments,
             now=ctx.now,
             subjects=list(plan.subjects),

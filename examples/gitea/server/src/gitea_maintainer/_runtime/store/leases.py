@@ -9,8 +9,6 @@ from contextlib import asynccontextmanager, suppress
 
 from . import Database, StoreError, current_store
 
-SECONDS = 15
-
 
 class Leases:
     """All of one holder's leases. They are taken together, so two holders cannot deadlock."""
@@ -65,9 +63,9 @@ class Leases:
 
 
 @asynccontextmanager
-async def holding(name: str) -> AsyncIterator[None]:
+async def holding(name: str, seconds: float) -> AsyncIterator[None]:
     """Waits for its turn."""
-    lease = Leases([name], SECONDS)
+    lease = Leases([name], seconds)
     async with lease.kept():
         while not await current_store().write(lease.take, durable=False):
             await asyncio.sleep(0.05)

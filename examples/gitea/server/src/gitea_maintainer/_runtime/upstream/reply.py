@@ -153,11 +153,6 @@ class Reply(Generic[T_co]):
         )
 
     @property
-    def lacks_its_body(self) -> bool:
-        is_declared = self._kind not in (object, File, Text)
-        return is_declared and self.status == 200 and not self.response.content.strip()
-
-    @property
     def fields_in_use(self) -> list[str]:
         is_record = isinstance(self._kind, type) and issubclass(self._kind, Record)
         return [field.key for field in declared_fields(self._kind).values()] if is_record else []

@@ -57,6 +57,15 @@ def latest(db: Database, request: str) -> StoredPlan | None:
     return found[0] if found else None
 
 
+def know_also_as(db: Database, plan: StoredPlan, request: str) -> None:
+    db.put(f"plan {request}", plan.id.encode(), DAY)
+
+
+def known_as(db: Database, request: str) -> StoredPlan | None:
+    plan_id = db.get(f"plan {request}")
+    return find(db, plan_id.decode()) if plan_id else None
+
+
 def waiting(db: Database, awaits: str) -> list[StoredPlan]:
     return select(db, "state = 'pending' AND expires_at > ? AND awaits = ?", db.now, awaits)
 

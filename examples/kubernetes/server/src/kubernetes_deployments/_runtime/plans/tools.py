@@ -120,7 +120,7 @@ class _PlanTool(Tool[InputT]):
 
     async def _is_same(self, ctx: Context, old: Proposal, new: Proposal) -> bool:
         """Apart from the time at which each was worked out."""
-        if not any(differences(old, new)):
+        if _shows_the_same(old, new):
             return True
         then = replace(ctx, now=old.now, reads={}, warnings=[])
         import_reads(then, export_reads(ctx))
@@ -128,7 +128,11 @@ class _PlanTool(Tool[InputT]):
             _, new = await self.action.work_out(then, new.input, new.request, new.routes)
         except (ToolError, AlreadyDone):
             return False
-        return not any(differences(old, new))
+        return _shows_the_same(old, new)
+
+
+def _shows_the_same(old: Proposal, new: Proposal) -> bool:
+    return old.preview == new.preview and not any(differences(old, new))
 
 
 class _PlanId(ToolInput):
@@ -220,12 +224,16 @@ class WriteTool(_Writing[InputT], Generic[InputT, ResultT]):
         request = self.action.request(ctx, key or arguments)
 
         def earlier(db: Database) -> StoredPlan | None:
-            plan = state.latest(db, request)
-            return plan if plan and _stands(plan, key) else None
+            plans = state.latest(db, request), None if key else state.known_as(db, request)
+            return next((plan for plan in plans if plan and _stands(plan, key)), None)
 
         def insert(db: Database) -> StoredPlan:
             notes(db, proposal, locked=False, told=False)
-            return state.insert(db, proposal, _LIFETIME)
+            plan = state.insert(db, proposal, _LIFETIME)
+            if key:
+                # A model may drop the key when it tries again.
+                state.know_also_as(db, plan, self.action.request(ctx, arguments))
+            return plan
 
         # A repeat is answered before the rules run, since the first call may have broken them.
         if plan := await current_store().read(earlier):

@@ -27,7 +27,7 @@ class Store:
     """Runs transactions on its own threads, so a slow disk or network stalls no other call.
 
     Switching threads can cost more than the transaction. So while SQLite is free, and the last
-    transaction of the same mode was quick, the next one runs on the event loop.
+    transactions were quick, the next one runs on the event loop.
     """
 
     def __init__(self, server: str, location: str | None) -> None:
@@ -59,16 +59,10 @@ class Store:
         return self._keys[name]
 
     async def put(self, name: str, value: bytes, seconds: float, *, durable: bool = False) -> None:
-        upsert = """INSERT INTO blobs VALUES (?, ?, ?) ON CONFLICT (id)
-            DO UPDATE SET value = excluded.value, keep_until = excluded.keep_until"""
-        await self.write(
-            lambda db: db.change(upsert, name, value, db.now + seconds), durable=durable
-        )
+        await self.write(lambda db: db.put(name, value, seconds), durable=durable)
 
     async def get(self, name: str) -> bytes | None:
-        select = "SELECT value FROM blobs WHERE id = ? AND keep_until > ?"
-        rows = await self.read(lambda db: db.rows(select, name, db.now))
-        return rows[0][0] if rows else None
+        return await self.read(lambda db: db.get(name))
 
     @property
     def flags(self) -> list[str]:
@@ -88,7 +82,7 @@ class Store:
 
     async def _submit(self, work: Callable[[Database], T], mode: Mode) -> T:
         try:
-            if self._quick.get(mode) and (db := self._begin_at_once(mode)):
+            if self._is_quick(mode) and (db := self._begin_at_once(mode)):
                 return self._run(db, work, mode)
             done = self._threads.submit(lambda: self._run(self._begin(mode), work, mode))
             return await asyncio.wrap_future(done)
@@ -111,6 +105,12 @@ class Store:
             raise
         self._quick[mode] = not self.remote and time.monotonic() - started < _QUICK_SECONDS
         return result
+
+    def _is_quick(self, mode: Mode) -> bool:
+        # Any write may set off a checkpoint, and only a durable one shows how fast the disk is.
+        return self._quick.get(mode, False) and (
+            mode == "read" or self._quick.get("durable", False)
+        )
 
     def _begin_at_once(self, mode: Mode) -> Database | None:
         """None if it would have to wait for another writer, or cannot begin at all."""

@@ -128,6 +128,7 @@ class Call(msgspec.Struct, Generic[T_co], frozen=True, kw_only=True):
     def _answer(self, response: Response) -> Reply[T_co]:
         """As `settle`, but a 2xx that holds no answer does not pass for absent data."""
         reply = self.settle(response)
+        self.refuse_missing_body(reply)
         if reply.status < 300 and reply.fields_in_use and self.holds_only_error(reply):
             raise self.error(reply, self.wording(reply))
         if reply.status == 202 and not self.polling and response.content.strip() in (b"", b"{}"):
@@ -139,6 +140,12 @@ class Call(msgspec.Struct, Generic[T_co], frozen=True, kw_only=True):
         if self.wanted is not None:
             return reply.holding((cast("list[Any] | None", reply.body) or [])[: self.wanted])
         return reply
+
+    def refuse_missing_body(self, reply: Reply[Any]) -> None:
+        """It would pass for an empty list, or for any test that something is gone."""
+        is_declared = self.declared is not object and not self.is_download and self.method != "HEAD"
+        if is_declared and reply.status == 200 and not reply.response.content.strip():
+            raise unreadable("an empty reply in place of its data")
 
     def holds_only_error(self, reply: Reply[Any]) -> bool:
         """For APIs with no `failed_when`: an error, and no field that an action reads."""
@@ -218,6 +225,7 @@ class Call(msgspec.Struct, Generic[T_co], frozen=True, kw_only=True):
         try:
             return bool(self.api.failed_when(reply))
         except _NoJson:
+            self.refuse_missing_body(reply)
             return False
 
     def _takes_pages(self) -> bool:

@@ -152,7 +152,7 @@ async def _resolve(arguments: Namespace) -> None:
 
 
 async def _audit(arguments: Namespace) -> None:
-    only = [arguments.plan_id] if arguments.plan_id else []
+    only = [inert(arguments.plan_id)] if arguments.plan_id else []
     condition = f"{'plan_id = ? AND ' * len(only)}id > ? ORDER BY id LIMIT 1000"
     last = 0
 

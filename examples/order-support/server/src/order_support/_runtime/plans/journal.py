@@ -12,6 +12,9 @@ from . import state
 from .model import Event, Failure, StoredPlan
 
 UNSURE = ("sending", "unknown")
+_NEW_CREDENTIALS = (
+    " If the operator has to replace the credentials, it cannot: then plan only what is not done."
+)
 
 
 @dataclass(frozen=True)
@@ -99,7 +102,8 @@ class Journal:
         again = bool(deferred) and not final
         if again:
             wait = f"Wait, then make the same call to {plan.proposal.tool} again; it will go on."
-            cause = msgspec.structs.replace(cause, next=wait)
+            more = _NEW_CREDENTIALS if cause.code == "UPSTREAM_AUTH" else ""
+            cause = msgspec.structs.replace(cause, next=wait + more)
         if self.changed:
             advice = cause.next if again else "Tell the user what was done and what was not."
             message = f"Only part of the change was made. {ledger}"

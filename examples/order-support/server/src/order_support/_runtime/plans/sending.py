@@ -206,9 +206,7 @@ async def _is_proven(write: Write[Any]) -> bool:
         read = (
             replace(read, call=computed(read.call)) if isinstance(read, Pages) else computed(read)
         )
-        reply = await read.fresh()
-        # A body that is missing would pass any test that something is gone.
-        return not reply.lacks_its_body and bool(done(reply))
+        return bool(done(await read.fresh()))
     except Exception as error:
         log.warning("if_unsure of %s failed: %s", write.label, as_tool_error(error).message)
         return False

@@ -59,3 +59,12 @@ class Database(ABC):
     @abstractmethod
     def change(self, statement: str, *values: object) -> int:
         """Run a statement, and count the rows that it changed."""
+
+    def put(self, name: str, value: bytes, seconds: float) -> None:
+        upsert = """INSERT INTO blobs VALUES (?, ?, ?) ON CONFLICT (id)
+            DO UPDATE SET value = excluded.value, keep_until = excluded.keep_until"""
+        self.change(upsert, name, value, self.now + seconds)
+
+    def get(self, name: str) -> bytes | None:
+        rows = self.rows("SELECT value FROM blobs WHERE id = ? AND keep_until > ?", name, self.now)
+        return bytes(rows[0][0]) if rows else None
