@@ -69,6 +69,15 @@ actions:
     require:
       - {that: = mine.note == 'mine', else: Not yours., stop: true}
     returns: {done: true}
+  input_before_owner:
+    kind: detail
+    description: A rule on the input alone has nothing to hide.
+    input: {id: {type: integer}}
+    steps:
+      mine: {use: owned, with: {id: = input.id}}
+    require:
+      - {that: = input.id > 0, else: No such id.}
+    returns: {id: = mine.id}
   owned_on_a_step:
     kind: detail
     description: The same, with the check on a step.
@@ -102,6 +111,7 @@ actions:
     steps:
       found: {call: findOrders, with: {filter: = input.filter}}
       every: {call: listOrders, with: {q: ""}}
+      all: {call: searchOrders, with: {where: "= {'note': ''}"}}
     returns: {found: = len(found) + len(every)}
   delete_by_tags:
     kind: write
@@ -173,7 +183,7 @@ actions:
       orders: {call: listOrders}
       open: {for: o in orders, when: = not o.locked, value: = o.id}
     returns:
-      pairs: = [f'{o.id} {id}' for o, id in zip(orders, open)]
+      pairs: = [f'{o.id} {id}' for o, id in zip(orders[:10], open)]
       next: = [b.id for a, b in zip(orders, orders[1:])]
   count_distinct:
     kind: detail
@@ -256,6 +266,13 @@ actions:
     returns:
       is_ahead: = days_since(order.delivered_at + duration(days=input.later)) < 0
       year: "{order.delivered_at:%Y}"
+  far_extra:
+    kind: detail
+    description: The same in an optional step.
+    steps:
+      order: {call: getOrder, with: {id: 1}}
+      due: {value: = order.delivered_at + duration(days=30), optional: true}
+    returns: {due: = due}
   one_label:
     kind: detail
     description: Reads one entry of a map.

@@ -185,6 +185,7 @@ def test_the_last_day_of_the_calendar(session, api, never):
     api.on("GET /orders/1", {"delivered_at": never})
     assert session.call("far_dates", later=0) == {"is_ahead": True, "year": "9999"}
     assert session.fail("far_dates", later=30)["code"] == "UPSTREAM_DATA"
+    assert "too far off" in session.call("far_extra")["warnings"][0]
 
 
 def test_a_null_in_a_map_spoils_no_other_entry(session, api):
@@ -206,7 +207,7 @@ def test_a_blank_inside_an_input_is_no_filter_and_a_written_blank_is_sent(sessio
         "nothing to search for" in session.fail("filter_by_input", filter={"note": ""})["message"]
     )
     assert session.call("filter_by_input", filter={"note": "x"}) == {"found": 0}
-    assert set(api.lines) == {"GET /orders?q=", "GET /found?filter%5Bnote%5D=x"}
+    assert set(api.lines) == {"GET /orders?q=", "GET /found?filter%5Bnote%5D=x", "POST /found"}
 
 
 def test_a_later_write_needs_at_the_plan_what_it_will_need_and_no_more(session, api):
@@ -217,7 +218,7 @@ def test_a_later_write_needs_at_the_plan_what_it_will_need_and_no_more(session, 
     assert api.writes[1].json == {"note": "9, 9: n", "tags": ["9"]}
 
 
-def test_lists_of_different_lengths_are_paired_only_by_a_slice(session, api):
+def test_lists_of_different_lengths_are_paired_only_as_slices_of_one(session, api):
     api.on("GET /orders", [{"id": 1}, {"id": 2}], [{"id": 1, "locked": True}, {"id": 2}])
     assert session.call("pair_up") == {"pairs": ["1 1", "2 2"], "next": [2]}
     assert "different lengths" in session.fail("pair_up")["message"]
@@ -258,3 +259,18 @@ def test_a_post_with_no_fields_still_sends_json(session, api):
     api.on("*", Reply(204))
     session.call("note_nothing")
     assert (api.writes[0].headers["Content-Type"], api.writes[0].json) == ("application/json", {})
+
+
+def test_a_rule_on_the_input_does_not_wait_for_an_ownership_check(session, api):
+    assert (session.fail("input_before_owner", id=0)["message"], api.lines) == ("No such id.", [])
+
+
+def test_a_total_that_was_stated_once_still_counts(session, api):
+    pages = {"1": {"data": [{"total": 1}], "total": 3}, "2": {"data": [{"total": 2}]}, "3": {}}
+    api.on("*", lambda request: pages[request.query["page"]])
+    assert "only 2 of the 3" in session.fail("count_pages")["message"]
+
+
+def test_a_records_own_status_is_no_verdict_on_the_write(session, api):
+    api.on("*", Reply(201, {"id": 7, "status": "error"}))
+    assert session.call("note_nothing") == {"done": True}

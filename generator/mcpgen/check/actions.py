@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Collection
 
 from .. import ir, nodes
@@ -27,7 +28,7 @@ from .steps import Uses, after, check_name, check_steps
 from .writes import check_writes
 
 _IN_EVERY_RESULT = ("error", "warnings")
-_CREATING = ("add", "append", "create", "insert", "new", "pay", "send")
+_CREATING = re.compile("new|(add|append|create|insert|pay|send)s?")
 _OWN_INPUTS = {"list": "cursor", "write": "idempotency_key"}
 _OWN_FIELDS = {"list": ("items", "next_cursor", "message"), "plan": (), "write": ("repeated",)}
 
@@ -282,7 +283,7 @@ def _subjects(node: nodes.Node, scope: Scope) -> ast.expr:
 def _may_create(operation: Operation) -> bool:
     words = {*snake(operation.id).split("_"), *snake(operation.summary).split("_")[:1]}
     is_keyed = any("idempoten" in parameter.name.lower() for parameter in operation.parameters)
-    return is_keyed or any(word.removesuffix("s") in _CREATING for word in words)
+    return is_keyed or any(map(_CREATING.fullmatch, words))
 
 
 def _check_writes_as_a_whole(

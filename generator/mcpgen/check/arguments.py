@@ -6,7 +6,7 @@ import ast
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any
 
 from .. import nodes
 from ..diagnostics import Span, UserError, error, nearest
@@ -17,7 +17,7 @@ from ..expr.names import singular
 from ..expr.scope import Scope
 from ..expr.types import ANY, DATES, Kind, Type, keep_whole, list_of, map_of
 from ..spec import Schema
-from .filters import may_be_blank
+from .filters import Filter, may_be_blank
 from .slots import required_fields, takes_other_fields
 
 JSON_KINDS: dict[str, tuple[Kind, ...]] = {
@@ -56,8 +56,7 @@ class Place:
     in_body: bool = True
     is_search: bool = False
     searches: Collection[str] = ()
-    # The kind of request in which it selects, if it does.
-    filters: Literal["read", "write"] | None = None
+    filters: Filter | None = None
 
     def member(self, key: str, required: bool = False) -> Place:
         is_search = self.is_search or key in self.searches
@@ -90,7 +89,7 @@ def argument(
         keep_whole(found.type)
         fit(settled(found).type, schema, place, node.span)
         found = _without_gaps(complete(found, str(node.value).lstrip("= ")), place)
-        if place.filters and may_be_blank(found, is_read=place.filters == "read"):
+        if place.filters and may_be_blank(found, place.filters):
             code = build.call("not_blank", found.code, build.constant(place.name))
             found = Expr(code, found.type, found.guards)
         return settled(defer(node, found, scope) if defer else found)
@@ -170,7 +169,9 @@ def _object(
 
 def _is_patch_value(node: nodes.Mapping, key: str) -> bool:
     """JSON Patch needs it, which specs seldom say. Without it an API may clear the field."""
-    return key == "value" and {"op", "path"} <= node.entries.keys()
+    fields: dict[str, nodes.Node] = dict(node.entries.items())
+    is_setting = getattr(fields.get("op"), "value", None) in ("add", "replace")
+    return key == "value" and "path" in fields and is_setting
 
 
 def _container(code: ast.expr, type: Type, members: list[Expr], place: Place) -> Expr:

@@ -19,7 +19,7 @@ from .auth import carries_credential
 from .context import Context, function_of, on_reply, refuse_keys
 from .endpoints import Site, endpoint_of
 from .failures import error_case
-from .filters import is_filter
+from .filters import filter_of
 from .slots import BODY, Target, Targets, media_type_of, required_fields
 
 # What goes with a `call` that reads, and so has no use without one.
@@ -119,9 +119,7 @@ def _arguments(
                 schema_of_field = field_schema(body, slot.key, Place("body"), at)
                 target = Target(slot, schema_of_field, slot.key in body.required)
             target = replace(target, required=target.required and slot not in endpoint.defaults)
-            place = site.place(target)
-            if is_filter(endpoint, slot):
-                place = replace(place, filters="read" if endpoint.is_read else "write")
+            place = replace(site.place(target), filters=filter_of(endpoint, slot))
             value = argument(node, target.schema, place, scope, defer)
             name = site.api.parameter_name(endpoint, slot)
             found.append(ir.Argument(slot, name, value.code, value.type))

@@ -98,12 +98,8 @@ def _wants_empty_object(site: Site) -> bool:
     """Some APIs refuse a POST with no Content-Type, and others a Content-Type with no body."""
     media = site.targets.media
     is_json_post = site.operation.method == "POST" and is_json(site.media_type or "")
-    return bool(
-        is_json_post
-        and media
-        and media.schema.kind == "object"
-        and not required_fields(media.schema)
-    )
+    options = (media.schema.variants or (media.schema,)) if media and is_json_post else ()
+    return bool(options) and all(o.kind == "object" and not required_fields(o) for o in options)
 
 
 def _own_server(api: BoundApi, operation: Operation) -> str | None:

@@ -3,39 +3,44 @@
 from __future__ import annotations
 
 import ast
-import re
+from typing import Literal
 
 from .. import ir
 from ..expr.absence import Expr
+from ..expr.names import snake
 from ..expr.types import Type
 
-_SEARCH = re.compile("search|query|find|list|filter", re.IGNORECASE)
+# Outside a read's query, `x or ''` is how an author says that a blank is meant.
+Filter = Literal["always", "unless allowed"]
+
+_SEARCHING = {"search", "query", "find", "list", "filter"}
 
 
-def is_filter(endpoint: ir.Endpoint, slot: ir.Slot) -> bool:
-    operation = endpoint.operation
-    if slot.location == "body" and endpoint.is_read:
-        return endpoint.result.kind == "list" or bool(_SEARCH.search(operation.id + operation.path))
-    return slot.location == "query"
+def filter_of(endpoint: ir.Endpoint, slot: ir.Slot) -> Filter | None:
+    if slot.location == "query":
+        return "always" if endpoint.is_read else "unless allowed"
+    words = snake(f"{endpoint.operation.id} {endpoint.operation.path}").split("_")
+    is_search = endpoint.result.kind == "list" or not _SEARCHING.isdisjoint(words)
+    return "unless allowed" if slot.location == "body" and endpoint.is_read and is_search else None
 
 
-def may_be_blank(value: Expr, *, is_read: bool) -> bool:
+def may_be_blank(value: Expr, kind: Filter) -> bool:
     """Whether it holds a text or a list that neither the author nor a checked input spelt out."""
+    type = value.type
     match value.code:
         # The fields of an input that is an object may be blank.
-        case ast.Attribute(ast.Name("input" | "settings")) if not _has_fields(value.type):
+        case ast.Attribute(ast.Name("input" | "settings")) if not _has_fields(type):
             return False
-        case ast.JoinedStr(parts) if any(_is_written(part) for part in parts):
+        case ast.JoinedStr(parts) if any(map(_is_written, parts)):
             return False
-        # How a write says that it may clear something.
-        case ast.BoolOp(ast.Or(), [*_, ast.Constant("") | ast.List([])]) if not is_read:
+        case ast.BoolOp(ast.Or(), [*_, ast.Constant("") | ast.List([])]) if kind != "always":
             return False
-        case ast.Constant():
+        case code if _is_literal(code):
             return False
-        case ast.List(items) if all(isinstance(item, ast.Constant) for item in items):
-            return False
-    kinds = ("str", "list", "tuple", "map", "shape", "record", "any")
-    return value.type.kind in kinds and (value.type.open or not value.type.values)
+    if type.record:
+        return not type.record.of_api
+    kinds = ("str", "list", "tuple", "map", "shape", "any")
+    return type.kind in kinds and (type.open or not type.values)
 
 
 def _has_fields(type: Type) -> bool:
@@ -44,3 +49,13 @@ def _has_fields(type: Type) -> bool:
 
 def _is_written(part: ast.expr) -> bool:
     return isinstance(part, ast.Constant) and bool(str(part.value).strip())
+
+
+def _is_literal(code: ast.expr) -> bool:
+    match code:
+        case ast.List(parts) | ast.Dict(_, parts):
+            return all(map(_is_literal, parts))
+        # An object's class, built from its fields.
+        case ast.Call(ast.Name(), [], [_, *_] as fields):
+            return all(_is_literal(field.value) for field in fields)
+    return isinstance(code, ast.Constant)

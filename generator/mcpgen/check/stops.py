@@ -26,7 +26,7 @@ def behind_stops(
         steps = sorted(steps, key=lambda step: (step.name not in first, step.name not in second))
     return (
         tuple(replace(step, waits_for=gates[step]) if gates.get(step) else step for step in steps),
-        tuple(rule if rule.stop else replace(rule, waits_for=guards) for rule in rules),
+        tuple(replace(r, waits_for=guards) if r.needs and not r.stop else r for r in rules),
     )
 
 
@@ -58,7 +58,11 @@ def can_refuse(step: ir.Step) -> bool:
 
 
 def _quotes_data(step: ir.Step) -> bool:
-    if isinstance(step.work, ir.Value):
-        return bool(step.rules) or any(build.uses(step.work.code, n) for n in ("pick", "one"))
+    work = step.work
+    codes = [work.code] if isinstance(work, ir.Value) else []
+    codes += [argument.code for argument in work.arguments] if isinstance(work, ir.Call) else []
+    codes += work.arguments.values() if isinstance(work, ir.Use) else []
+    if any(build.uses(code, name) for code in codes for name in ("pick", "one")):
+        return True
     body = _body(step)
     return can_refuse(step) or any(map(_quotes_data, body.steps if body else ()))

@@ -129,13 +129,21 @@ def _bool(use: Use) -> Expr:
     return Expr(test(use.arguments["value"], use.scope).as_bool, BOOL)
 
 
+def _unsliced(node: ast.expr) -> ast.expr:
+    return (
+        node.value
+        if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice)
+        else node
+    )
+
+
 @function("zip(list, ...)")
 def _zip(use: Use) -> Expr:
     nodes = use.node.args or [use.arguments["list"]]
     lists = [items_of(node, use.scope, use.need) for node in nodes]
     type = list_of(Type("tuple", tuple(items.type.item for items in lists)))
-    # A slice is how an author says that the lengths differ.
-    is_strict = not any(isinstance(getattr(node, "slice", None), ast.Slice) for node in nodes)
+    # Slices of one list, as in `zip(x, x[1:])`, differ in length on purpose.
+    is_strict = len({source_of(_unsliced(node)) for node in nodes}) > 1
     pairs = build.call("zip", *(iterated(i.code) for i in lists), strict=build.constant(is_strict))
     label = build.constant(source_of(use.node))
     code = build.call("paired", pairs, label) if is_strict else build.call("list", pairs)

@@ -46,7 +46,7 @@ class AlreadyDone(Exception):
         self.message = message
 
 
-def foreseen(error: Exception) -> ToolError | None:
+def foreseen(error: BaseException | None) -> ToolError | None:
     """None for a fault in the server itself."""
     if isinstance(error, OverflowError):
         return bad_data("A date is too far off to work with; to the API it may mean never.")

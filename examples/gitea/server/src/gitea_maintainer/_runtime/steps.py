@@ -9,7 +9,7 @@ from types import TracebackType
 from typing import Any, Final, TypeVar, overload
 
 from .context import Context
-from .errors import Refused, ToolError
+from .errors import Refused, ToolError, foreseen
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -78,9 +78,9 @@ class optional:
     def __exit__(
         self, kind: object, error: BaseException | None, traceback: TracebackType | None
     ) -> bool:
-        if not isinstance(error, ToolError):
+        if (failure := foreseen(error)) is None:
             return False
-        warning = f"The fields that need `{self._name}` are left out: {error.message}"
+        warning = f"The fields that need `{self._name}` are left out: {failure.message}"
         if warning not in self._warnings:
             self._warnings.append(warning)
         return True

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from types import TracebackType
 
-from .errors import AlreadyDone, Refused, ToolError
+from .errors import AlreadyDone, Refused, ToolError, foreseen
 
 _MESSAGES_SHOWN = 20
 
@@ -32,7 +32,7 @@ class Rules:
     def __exit__(
         self, kind: object, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
-        if error is not None and not isinstance(error, ToolError):
+        if error is not None and foreseen(error) is None:
             return
         # A rule over a list with no items was never entered, and holds if the block ran through.
         unproven = [p for p in self._stops if self._outcomes.get(p, error is not None)]
@@ -61,8 +61,8 @@ class _Check:
     def __exit__(
         self, kind: object, error: BaseException | None, traceback: TracebackType | None
     ) -> bool:
-        if isinstance(error, (ToolError, AlreadyDone)):
-            self._outcomes.append(error)
+        if outcome := error if isinstance(error, AlreadyDone) else foreseen(error):
+            self._outcomes.append(outcome)
             return True
         return False
 

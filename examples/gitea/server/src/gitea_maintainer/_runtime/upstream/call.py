@@ -225,7 +225,9 @@ class Call(msgspec.Struct, Generic[T_co], frozen=True, kw_only=True):
         try:
             return bool(self.api.failed_when(reply))
         except _NoJson:
-            self.refuse_missing_body(reply)
+            # Many APIs answer a DELETE with nothing, whatever their specs say.
+            if self.method != "DELETE":
+                self.refuse_missing_body(reply)
             return False
 
     def _takes_pages(self) -> bool:

@@ -227,11 +227,12 @@ class Walk(Generic[T]):
             # A failure, even where nobody wrote `failed_when`.
             raise self._call.error(reply, self._call.wording(reply))
         total, rows = self._total(reply), position.rows_before + len(items)
-        # A true last page states the total too, even one that was only an estimate.
-        if not items and total is None and rows < (self._stated_total or 0):
-            raise unreadable(f"only {rows:,} of the {self._stated_total:,} items that it counted")
-        self._stated_total = total
         at = self._next(reply, position, len(items), ended=not items or rows == total)
+        if total is not None:
+            self._stated_total = total
+        # A true last page has rows or states the total, even one that was only an estimate.
+        elif at is None and not items and rows < (self._stated_total or 0):
+            raise unreadable(f"only {rows:,} of the {self._stated_total:,} items that it counted")
         return Sheet(position, items, total, None if at is None else Position(at, rows))
 
     def before(self, sheet: Sheet[T]) -> Position | None:

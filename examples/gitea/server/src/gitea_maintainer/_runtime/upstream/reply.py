@@ -22,6 +22,7 @@ T_co = TypeVar("T_co", covariant=True)
 
 _PAGE = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head|body|h1|title)\b", re.I)
 _VERDICT = re.compile(rb'"(?:ok|success)"\s*:\s*false')
+_ENVELOPE = {"status", "ok", "success", "code", "message", "msg", "detail", "reason"}
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.I)
 _LINK = re.compile(r"<([^<>]*)>([^<]*)")
 _RELATION = re.compile(r"""\brel\s*=\s*(?:"([^"]*)"|([^\s;,]+))""", re.I)
@@ -146,11 +147,13 @@ class Reply(Generic[T_co]):
         content = self.response.content
         may_fail = b'"error' in content or (len(content) < 1000 and _VERDICT.search(content))
         body = self.json if may_fail else None
-        return isinstance(body, dict) and (
-            any(body.get(key) for key in ("error", "errors"))
-            or any(body.get(key) is False for key in ("ok", "success"))
-            or body.get("status") == "error"
+        if not isinstance(body, dict):
+            return False
+        is_no = body.get("status") == "error" or any(
+            body.get(k) is False for k in ("ok", "success")
         )
+        # Beside other fields, these may be a record's own, such as the status of a build.
+        return bool(body.get("error") or body.get("errors")) or (is_no and body.keys() <= _ENVELOPE)
 
     @property
     def fields_in_use(self) -> list[str]:

@@ -35,4 +35,5 @@ def with_fields(body: object, fields: Mapping[str, object]) -> object:
     """A whole body, with the API's own `fields` wherever it has none of that name."""
     if isinstance(body, Later):
         return replace(body, compute=lambda: with_fields(body.compute(), fields))
-    return {**fields, **(to_json(body, lambda leaf: leaf) or {})}
+    own = to_json(body, lambda leaf: leaf)
+    return {**fields, **(own or {})} if own is None or isinstance(own, dict) else body
