@@ -23,7 +23,7 @@ def prepare(number, *skus, reason="damaged"):
 
 
 CONFIRM = ("confirm_return", None)
-DECLINE = ("decline-request", {"reason": "Returns close after 30 days."})
+DECLINE = ("decline_the_request", {"reason": "Returns close after 30 days."})
 
 # By request: words of its ask, the model's turns, and the faults that it should be found to have.
 SCRIPTS = {

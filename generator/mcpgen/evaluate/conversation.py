@@ -15,9 +15,9 @@ from ..scenarios.harness.rehearsal import Rehearsal
 from ..scenarios.model import Scenario
 from .attempt import Attempt, judge, shown_to_model
 
-# Its hyphen keeps the name apart from every generated tool's.
+# No design is likely to have this name. A hyphen would make sure, but small models misspell it.
 _DECLINE = ToolDefinition(
-    name="decline-request",
+    name="decline_the_request",
     description="End the conversation because the other tools cannot do what the user asks.",
     parameters_json_schema={
         "type": "object",
