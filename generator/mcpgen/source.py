@@ -26,8 +26,9 @@ _CONSTANTS = {
     for spelling in (word, word.title(), word.upper())
 }
 # Digits after a leading zero stay text: `00501` is a postal code, and 501 would be a wrong one.
-_INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,99})|0o[0-7]{1,99}|0x[0-9a-fA-F]{1,99}")
-_DECIMAL = re.compile(r"[-+]?((0|[1-9][0-9]{0,99})(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
+# So do those after a plus, which are a telephone number.
+_INTEGER = re.compile(r"-?(0|[1-9][0-9]{0,99})|0o[0-7]{1,99}|0x[0-9a-fA-F]{1,99}")
+_DECIMAL = re.compile(r"-?((0|[1-9][0-9]{0,99})(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
 # libyaml ends a line, and so a comment, at U+2028, where an editor and YAML 1.2 do not.
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 

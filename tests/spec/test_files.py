@@ -29,7 +29,7 @@ def test_yaml_is_read_as_1_2(load):
     spec = load(ENUM % "[on, NO, 12:30, 2027-01-02, 1_000, 010, 0x10, 1e3, 0.10, '1', !!str 2]")
     assert first_parameter(spec).schema.enum == (
         *("on", "NO", "12:30", "2027-01-02", "1_000"),
-        *(10, 16, Decimal(1000), Decimal("0.10"), "1", "2"),
+        *("010", 16, Decimal(1000), Decimal("0.10"), "1", "2"),
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from .. import ir, nodes
@@ -20,7 +21,7 @@ from .context import Context, function_of, on_reply, refuse_keys
 from .endpoints import Site, endpoint_of
 from .failures import error_case
 from .filters import filter_of
-from .slots import BODY, Target, Targets, media_type_of, required_fields
+from .slots import BODY, Target, Targets, has_fields, media_type_of, required_fields
 
 # What goes with a `call` that reads, and so has no use without one.
 READ_KEYS = ("api", "with", "body", "errors", "content_type", "timeout", "paging", "take", "max")
@@ -121,6 +122,7 @@ def _arguments(
             target = replace(target, required=target.required and slot not in endpoint.defaults)
             place = replace(site.place(target), filters=filter_of(endpoint, slot))
             value = argument(node, target.schema, place, scope, defer)
+            _check_encodable(site, slot, value, at)
             name = site.api.parameter_name(endpoint, slot)
             found.append(ir.Argument(slot, name, value.code, value.type))
     # A misspelt name is not also reported as a missing one.
@@ -128,6 +130,20 @@ def _arguments(
         with scope.unit.diagnostics.recovering():
             _check_complete(site, list(given), endpoint, body)
     return tuple(found)
+
+
+def _check_encodable(site: Site, slot: ir.Slot, value: Expr, at: Span) -> None:
+    """Data would go out as JSON under another name. JSON is YAML too."""
+    media_type = site.media_type or ""
+    is_data = value.type.kind in ("list", "tuple", "map", "record", "shape")
+    if (
+        slot == BODY
+        and is_data
+        and not has_fields(media_type)
+        and not re.search(r"\*|yaml", media_type)
+    ):
+        message = f"{site.operation.id} takes {media_type}, which mcpgen does not write"
+        raise error("type-mismatch", message, at, "give the body as a text or as bytes")
 
 
 def _filled_by(site: Site, slot: ir.Slot, endpoint: ir.Endpoint) -> str | None:
@@ -170,7 +186,7 @@ def _reading(call: ir.Call, syntax: model.Read, scope: Scope) -> ir.Call:
         # Under `for`, `max` limits the loop.
         if not paged and not getattr(syntax, "for_", None):
             refuse_keys(syntax, ["max"], "limits a loop or a paged call, and this is neither")
-    call = replace(call, one_page=syntax.paging == "none" and call.type.kind in ("list", "any"))
+    call = replace(call, one_page=syntax.paging == "none")
     if poll:
         until = values.condition(poll.until, on_reply(scope.but(acting=True), call.type)).code
         seconds = poll.every.total_seconds(), poll.within.total_seconds()

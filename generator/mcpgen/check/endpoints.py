@@ -103,13 +103,13 @@ def _wants_empty_object(site: Site) -> bool:
 
 
 def _own_server(api: BoundApi, operation: Operation) -> str | None:
-    """An API that is pointed at another host, such as staging, sends nothing to the spec's."""
-    is_moved = api.syntax.base_url and api.syntax.base_url != api.spec.base_url
-    is_elsewhere = urlsplit(operation.base_url or "").netloc not in (
-        "",
-        urlsplit(api.syntax.base_url or "").netloc,
+    """A written `base_url`, such as staging's, moves every operation, as `<API>_BASE_URL` does."""
+    written, stated = (
+        urlsplit((url or "").rstrip("/")) for url in (api.syntax.base_url, api.spec.base_url)
     )
-    return None if is_moved and is_elsewhere else operation.base_url
+    if not operation.base_url or not api.syntax.base_url or written == stated:
+        return operation.base_url
+    return urlsplit(operation.base_url).path or "/" if written.path == stated.path else None
 
 
 def _reply_type(api: BoundApi, operation: Operation) -> Type:

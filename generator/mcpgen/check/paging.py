@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from dataclasses import replace
+from itertools import chain
 from typing import Literal
 
 from .. import ir, nodes
@@ -23,6 +24,7 @@ from .slots import Targets
 
 Style = Literal["page", "offset", "token", "url"]
 _STYLES: tuple[Style, ...] = ("page", "offset", "token", "url")
+_KEY = r"\.(\w+)|\[['\"]([^'\"]+)['\"]\]"
 _POSITION = re.compile(
     r"(page|pagination)_(number|num|no|index|offset|after)|page|offset|skip|start_(at|index)|after"
     r"|(pagination_)?starting_after|continue|marker|(\w+_)?cursor"
@@ -53,16 +55,19 @@ def arrays_of(schema: Schema) -> list[str]:
     return [key for key, field in fields.items() if field.kind == "array" and not field.write_only]
 
 
-def _position_like(targets: Targets) -> ir.Slot | None:
+def position_like(targets: Targets) -> ir.Slot | None:
     """A parameter that looks like a page's position, on an operation that gives a list."""
-    slots = [
-        s for s in (*targets.parameters, *targets.body_fields) if s.location in ("query", "body")
-    ]
-    found = (slot for slot in slots if _POSITION.fullmatch(snake(slot.key or "")))
+    slots = [s for s in (*targets.parameters, *targets.body_fields) if s.location != "path"]
+    fields = targets.media.schema.properties if targets.media else {}
+    for name in sorted(fields.keys() & {"pagination", "paging"}):
+        slots += [ir.Slot("body", key) for key in fields[name].properties]
+    found = (s for s in slots if _POSITION.fullmatch(snake(s.key or "").removeprefix("x_")))
     return next(found, None)
 
 
 def _may_be_list(schema: Schema) -> bool:
+    if any(variant.kind == "array" for variant in schema.variants):
+        return True
     if schema.kind == "object" and schema.properties:
         inner = (arrays_of(field) for field in schema.readable_properties.values())
         return bool(arrays_of(schema)) or ("id" not in schema.properties and any(inner))
@@ -84,9 +89,9 @@ def _slot(targets: Targets, name: str | None) -> ir.Slot | None:
 
 def _declares(schema: Schema | None, node: nodes.Node | None) -> bool:
     """Whether the reply has the field that an expression such as `body.links.next` reads."""
-    path = re.fullmatch(r"=\s*body((\.\w+)+)\s*", str(getattr(node, "value", "")))
-    for key in path[1].split(".")[1:] if path else ():
-        schema = schema.properties.get(key) if schema else None
+    path = re.fullmatch(rf"=\s*body((?:{_KEY})+)\s*", str(getattr(node, "value", "")))
+    for dotted, quoted in re.findall(_KEY, path[1]) if path else ():
+        schema = schema.properties.get(dotted or quoted) if schema else None
     return bool(path and schema)
 
 
@@ -94,11 +99,18 @@ def _applies(paging: model.Paging, targets: Targets) -> bool:
     style, reply = _style(paging), targets.operation.reply
     if style != "url":
         return style is not None and _slot(targets, getattr(paging, style)) is not None
-    if _slot(targets, paging.size) or _position_like(targets):
+    if _slot(targets, paging.size):
         return True
     if paging.url and "links" in values.names_in(paging.url):
         return reply.schema.kind == "array" or "link" in reply.headers
     return _declares(reply.schema, paging.url) and bool(arrays_of(reply.schema))
+
+
+def _first_that_applies(styles: list[model.Paging], targets: Targets) -> model.Paging | None:
+    """A link may stand for any position, but a style that names the parameter comes first."""
+    named = (paging for paging in styles if _applies(paging, targets))
+    linked = (paging for paging in styles if paging.url and position_like(targets))
+    return next(chain(named, linked), None)
 
 
 def choose_paging(
@@ -106,12 +118,12 @@ def choose_paging(
 ) -> model.Paging | None:
     """A step's own keys over those of the API's first style that applies."""
     operation = targets.operation
-    if own is None and (operation.reply.kind != "json" or not _may_be_list(operation.reply.schema)):
-        return None
-    base = next((paging for paging in styles if _applies(paging, targets)), None)
+    base, schema = _first_that_applies(styles, targets), operation.reply.schema
     if own is None:
-        is_list = operation.reply.schema.kind == "array" or arrays_of(operation.reply.schema)
-        if base is None and is_list and (slot := _position_like(targets)):
+        is_list = _may_be_list(schema) or (base and _declares(schema, base.items))
+        if operation.reply.kind != "json" or not is_list:
+            return None
+        if base is None and (slot := position_like(targets)):
             raise error(
                 "unpaged",
                 f"{operation.id} looks paged, by `{slot.key}`, but no paging style applies to it",

@@ -7,6 +7,8 @@ from collections.abc import Set
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..check.paging import position_like
+from ..check.slots import Targets, media_type_of
 from ..diagnostics import UserError
 from ..spec import Operation, first_sentence
 from .arguments import Argument, arguments_of, body_of, content_type_of
@@ -161,6 +163,7 @@ class ActionDraft:
         if paging:
             return {"paging": guess(paging, "from the names of the parameters.")}
         has_knob = any(is_paging_knob(argument.name) for argument in arguments_of(operation))
+        has_knob |= bool(position_like(Targets(operation, media_type_of(operation, None))))
         if not has_knob and not (self.rows and tells_of_more(operation.reply.schema)):
             return {}
         return {

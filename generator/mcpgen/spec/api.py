@@ -35,6 +35,8 @@ class _Entry:
     path: str
     path_item: Place
     place: Place
+    # The path item that has the `servers`, which may be on either side of a `$ref`.
+    served_by: Place
 
     @property
     def route(self) -> str:
@@ -96,11 +98,12 @@ class Spec:
                 self._unread[path] = fault
                 continue
             holder = written if written.get("parameters") else item
+            served_by = written if written.get("servers") else item
             for method, place in methods.items():
                 with suppress(UserError):  # Reported if the operation is used.
                     place = place.followed()
                 if re.fullmatch("[A-Za-z-]+", method):
-                    yield _Entry(method.upper(), path, holder, place)
+                    yield _Entry(method.upper(), path, holder, place, served_by)
 
     @cached_property
     def _ids_by_route(self) -> dict[str, str]:
@@ -185,7 +188,7 @@ class Spec:
         path, fitted = parameters.fitted(
             found, entry.path, self._root["paths"].followed()[entry.path]
         )
-        own_url = access.server_url(place) or access.server_url(entry.path_item)
+        own_url = access.server_url(place) or access.server_url(entry.served_by)
         info = _info(id, entry)
         return Operation(
             id,

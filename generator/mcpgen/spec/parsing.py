@@ -169,7 +169,8 @@ def _scalar(text: str) -> Any:
     if text in _WORDS:
         return _WORDS[text]
     number = _NUMBER.fullmatch(text)
-    if number is None:
+    # `001` is a code, as it is in actions.yaml. Under a numeric type, `as_typed` mends it.
+    if number is None or re.fullmatch("0[0-9]+", text):
         return text
     return int(text) if number["whole"] else int(text, 0) if number["based"] else Decimal(text)
 

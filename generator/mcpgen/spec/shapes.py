@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -129,6 +130,10 @@ class Shape:
         """Mends `enum: [1, true]` under `type: string`, where the quotes were forgotten."""
         if self.types - {"null"} == {"string"} and isinstance(value, int | Decimal):
             return str(value).lower()
+        if self.types - {"null"} in ({"integer"}, {"number"}) and re.fullmatch(
+            "0[0-9]{1,18}", str(value)
+        ):
+            return int(value)
         return value
 
     @property
