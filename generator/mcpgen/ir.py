@@ -356,7 +356,7 @@ class Program:
     settings: tuple[Setting, ...]
     resources: tuple[Resource, ...]
     hooks: tuple[Hook, ...]
-    # The caller's claims that actions read.
+    # The claims that are part of who a caller is.
     claims: tuple[str, ...]
     # The classes that belong to no API, each to be defined in its own `module`.
     classes: tuple[ShapeType | RecordType, ...]

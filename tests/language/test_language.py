@@ -3,7 +3,6 @@
 import shutil
 import threading
 from datetime import UTC, datetime, timedelta
-from importlib import import_module
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -261,17 +260,6 @@ def test_part_of_a_list_does_not_pass_for_the_whole(session, api, part):
     api.on("GET /orders", Reply(part[0], [ORDER], part[1]))
     assert session.fail("shop_siblings")["code"] == "UPSTREAM_DATA"
     assert session.call("shop_first_page") == {"count": 1}
-
-
-@pytest.mark.anyio
-async def test_a_claim_that_actions_read_is_part_of_who_the_caller_is(running):
-    with running[0].imported() as package:
-        server = import_module(f"{package}.server").SERVER
-        server.local()
-        caller = import_module(f"{package}._runtime.context").Caller
-        claims = [{"tenant": "a", "jti": 1}, {"tenant": "a", "jti": 2}, {"tenant": "b", "jti": 1}]
-        first, same, other = (server.context(caller("kim", "id", [], c)).scope for c in claims)
-    assert first == same != other
 
 
 def test_pick_finds_one_or_lists_the_choices(session, api):

@@ -139,3 +139,25 @@ def test_roles_and_requests_need_no_list_of_their_own(project, api):
         assert list(anyone.tools()) == ["look"]
     with server.connect("--role", "agent") as agent:
         assert list(agent.tools()) == ["edit", "look"]
+
+
+@pytest.mark.parametrize(
+    ("server", "change", "claims"),
+    [
+        ({}, {"summary": "For {caller.claims.org}."}, '["org"]'),
+        ({"tenant_claims": ["tid"]}, {"summary": "For {caller.claims.org}."}, '["tid"]'),
+        ({}, {"summary": "For {caller.claims[str(order.id)]}."}, None),
+        ({}, {"summary": "For {caller.claims.org}.", "approval": {"role": "boss"}}, None),
+    ],
+)
+def test_the_claims_that_name_a_tenant_are_known_or_asked_for(project, server, change, claims):
+    file = file_with(yaml.safe_load(BASE) | change)
+    file["server"] |= server
+    file["actions"]["look"] = {
+        "kind": "detail",
+        "description": "Look.",
+        "returns": "= caller.claims.amr",
+    }
+    assert project.define(file).run("generate").errors == ([] if claims else ["unclear-tenant"])
+    if claims:
+        assert f"claims={claims}" in (project.folder / "server/src/demo/server.py").read_text()

@@ -1,4 +1,5 @@
 // An OpenID provider on loopback. Takes {user: [roles]} as JSON, and prints its issuer URL.
+// A user named `zed@globex` has the claim org: globex.
 import { generateKeyPairSync, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
@@ -32,7 +33,7 @@ const provider = new Provider(issuer, {
     accountId: sub,
     claims: () => ({ sub, name: sub, roles: users[sub] }),
   }),
-  extraTokenClaims: (_, token) => ({ roles: users[token.accountId] }),
+  extraTokenClaims: (_, token) => ({ roles: users[token.accountId], org: token.accountId.split("@")[1] }),
   formats: {
     customizers: { jwt: (_, token, jwt) => Object.assign(jwt.payload, faults[token.clientId]) },
   },

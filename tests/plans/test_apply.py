@@ -6,6 +6,7 @@ from decimal import Decimal
 
 import pytest
 
+from support import wire
 from support.payments import Gate, age, audit, plan, refuse
 from support.stores import sqlite_only
 
@@ -238,3 +239,37 @@ def test_a_change_is_remembered_when_the_credentials_are_replaced(deploy, folder
         session.call("apply_flag", plan_id=session.call("plan_flag", orders=["7"])["plan_id"])
     with deploy(folder, SHOP_TOKEN="an0ther-t0ken").connect() as session:
         assert "already applied" in session.call("plan_flag", orders=["7"])["summary"]
+
+
+@sqlite_only
+def test_a_stale_record_names_its_field_and_not_the_values(deploy, generate, shop):
+    with deploy(generate("[= order.address]", "[= order]")).connect(approve=True) as session:
+        plan_id = plan(session, "refund")
+        shop.orders["7"]["address"] = "Elsewhere"
+        message = session.fail("apply_refund", plan_id=plan_id)["message"]
+    assert ("unchanged[0].address has changed" in message, "Elsewhere" in message) == (True, False)
+
+
+@sqlite_only
+def test_a_second_approval_that_time_has_made_necessary(deploy, generate, shop):
+    late = generate("when: = amount > 200", "when: = now > datetime('2999-01-01T00:00:00Z')")
+    shop.orders["7"]["closes_at"] = "3100-01-01T00:00:00Z"
+    with deploy(late).connect(approve=True) as session:
+        plan_id = plan(session, "refund")
+        wire.runtime("clock").now = lambda: datetime(3000, 1, 1, tzinfo=UTC)
+        error = session.fail("apply_refund", plan_id=plan_id)
+    assert "now needs the approval of supervisor" in error["message"]
+
+
+@sqlite_only
+def test_rewording_an_action_leaves_its_plans_good(deploy, generate, folder):
+    with deploy(folder).connect() as session:
+        plan_id = plan(session, "refund")
+    with deploy(generate("what is left of", "the rest of")).connect(approve=True) as session:
+        assert session.call("apply_refund", plan_id=plan_id)["id"] == "refunds-7-1"
+
+
+@sqlite_only
+def test_a_connection_string_is_not_taken_for_a_file(server):
+    run = server.run("plans", "--store", "host=db password=hunter2")
+    assert (run.returncode, "a path or a postgresql:// URL" in run.stderr) == (2, True)

@@ -201,3 +201,22 @@ def test_if_unsure_can_use_an_earlier_reply(session, shop, api):
     shop.will("7", "tracking", lambda effect: {"state": "shipped"})
     session.call("apply_ship", plan_id=plan(session, "ship"))
     assert api.lines[-1] == "GET /orders/7/tracking?hold=holds-7-1"
+
+
+def test_a_plan_that_another_has_overtaken_sends_no_more(session, shop):
+    shop.will("7", "shipments", refuse(429))
+    first = plan(session, "ship")
+    assert session.fail("apply_ship", plan_id=first)["isRetryable"]
+    session.call("apply_ship", plan_id=plan(session, "ship"))
+    error = session.fail("apply_ship", plan_id=first)
+    assert "has since made the same change" in error["message"]
+    assert shop.count("7", "shipments") == 1
+
+
+def test_a_plan_that_found_its_first_write_made_is_checked_again(session, shop):
+    shop.will("7", "holds", refuse(409))
+    shop.will("7", "shipments", refuse(429))
+    plan_id = plan(session, "ship")
+    assert session.fail("apply_ship", plan_id=plan_id)["isRetryable"]
+    shop.orders["7"]["address"] = "Elsewhere"
+    assert session.fail("apply_ship", plan_id=plan_id)["code"] == "PLAN_STALE"

@@ -5,6 +5,7 @@ import shutil
 import stat
 import sys
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -21,6 +22,7 @@ from support.servers import Session
 from support.stores import sqlite_only
 
 USERS = {"ana": ["agent", "supervisor"], "ben": ["supervisor"], "cy": ["agent"]}
+USERS |= {name: ["agent", "supervisor"] for name in ("di@acme", "ed@acme", "zed@globex")}
 
 
 @contextmanager
@@ -159,8 +161,8 @@ class Team:
             yield browser
 
 
-@pytest.fixture
-def team(server, provider):
+@contextmanager
+def team_of(server, provider):
     server.env |= {
         "PAYMENTS_ROLE": "",
         "PAYMENTS_APPROVAL": "",
@@ -169,6 +171,37 @@ def team(server, provider):
     options = ["--issuer", provider.issuer, "--page-client-id", provider.client_id]
     with Listening(server, *options, "--workers", "2") as http:
         yield Team(http, provider)
+
+
+@pytest.fixture
+def team(server, provider):
+    with team_of(server, provider) as team:
+        yield team
+
+
+@sqlite_only
+def test_a_second_approver_is_of_the_requesters_tenant(deploy, generate, provider, shop):
+    shop.orders["big"]["total"] = 500
+    server = deploy(generate("name: payments", "name: payments\n  tenant_claims: [org]"))
+    with team_of(server, provider) as team, team.session("di@acme") as di:
+        link = f"{team.inbox}/{plan(di, 'refund', order='big')}"
+        for user, status in (("ed@acme", 200), ("zed@globex", 404), ("ben", 404)):
+            with team.visitor(user) as page:
+                assert page.get(link).status_code == status
+                assert ("pl_" in page.get(team.inbox).text) == (status == 200)
+
+
+@sqlite_only
+@pytest.mark.anyio
+async def test_one_person_in_two_tenants_is_two_callers(deploy, generate):
+    server = deploy(generate("name: payments", "name: payments\n  tenant_claims: [org]"))
+    with server.imported() as package:
+        served = import_module(f"{package}.server").SERVER
+        provider = import_module(f"{package}._runtime.http.identity").Provider(served)
+        claims = [{"org": "a", "jti": 1}, {"org": "a", "jti": 2}, {"org": "b", "jti": 1}]
+        callers = [provider.caller({"sub": "kim", **each}) for each in claims]
+        first, same, other = (served.context(caller).scope for caller in callers)
+    assert first == same != other
 
 
 def test_callers_are_kept_apart_and_nobody_is_their_own_second_person(team, server, shop, store):

@@ -35,9 +35,12 @@ def test_profiles(desk):
         assert triage.tools().keys() == {"find_tickets", *PLAN}
         with pytest.raises(MCPError, match="Unknown tool"):
             triage.result("who_am_i")
+        with pytest.raises(MCPError):
+            read(triage, "desk://newest")
     with desk.connect("--role", "agent", "--profile", "read-only") as reading:
         assert "find_tickets" in reading.tools()
         assert not reading.tools().keys() & PLAN
+        assert read(reading, "desk://policy").text
 
 
 def test_resources(session, api):

@@ -25,6 +25,7 @@ _GLOSSARY = {
     "name": "Names the project, its command and its environment variables.",
     "instructions": "Told to the model once, when it connects.",
     "Server.prefix": "Put before every tool's name.",
+    "tenant_claims": "The claims of a token that tell tenants apart.",
     "timezone": "An IANA zone, for bare dates and `days_since`. Default: UTC.",
     # APIs
     "spec": "The path of a Swagger 2.0 or OpenAPI 3 document.",

@@ -357,6 +357,7 @@ class Server(Section):
     instructions: Word | None = None
     prefix: Word | None = None
     timezone: Word | None = None
+    tenant_claims: list[Word] | None = None
 
 
 AnyAction = ListAction | DetailAction | PlanAction | WriteAction

@@ -25,6 +25,7 @@ from .paging import arrays_of
 from .pure import expression
 from .rules import check_already_done, check_rules
 from .steps import Uses, after, check_name, check_steps
+from .tenants import note_claims
 from .writes import check_writes
 
 _IN_EVERY_RESULT = ("error", "warnings")
@@ -79,6 +80,8 @@ def check_action(
     others = ("empty", "preview", "unchanged", *(["returns"] if rows else []))
     tail = [ending, changes[1:], writes, *(getattr(syntax, key, None) for key in others)]
     unit = function_of(scope)
+    with context.diagnostics.recovering():
+        note_claims(context, syntax, unit)
     endpoints = list(dict.fromkeys(call.endpoint for call in unit.calls))
     return ir.Action(
         name=str(name),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -54,6 +55,7 @@ class Function(Unit):
     def include(self, other: Function) -> None:
         self.calls += other.calls
         self.flows |= other.flows
+        self.claims |= other.claims
         self.fields_read |= other.fields_read
 
 
@@ -83,6 +85,8 @@ class Context:
     collected_flows: set[str] = field(default_factory=set)
     tool_names: set[str] = field(default_factory=set)
     claims: set[str] = field(default_factory=set)
+    # Those that the APIs' own keys read.
+    api_claims: dict[ast.expr, str] = field(default_factory=dict)
     hooks: dict[str, ir.Hook] = field(default_factory=dict)
     shapes: list[ShapeType] = field(default_factory=list)
     tables: list[Types] = field(default_factory=list)
@@ -97,8 +101,9 @@ class Context:
             "now": Symbol(build.attribute("ctx", "now"), DATETIME),
             "NULL": Symbol(build.name("NULL"), Type("null", null=True)),
         }
+        claims = self.api_claims if module.startswith("api.") else {}
         unit = Function(
-            self.diagnostics, module, self.class_names, self.shapes, self.api_modules, self.claims
+            self.diagnostics, module, self.class_names, self.shapes, self.api_modules, claims
         )
         return Scope(unit, Names.for_module(*self.api_modules), symbols)
 

@@ -6,6 +6,7 @@ import keyword
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from itertools import permutations
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -52,6 +53,8 @@ def check_program(
         with diagnostics.recovering():
             actions.append(check_action(context, name, action, resources))
     apis = [finish_api(context, api) for api in context.apis.values() if api]
+    with diagnostics.recovering():
+        _check_apart(apis)
     _name_tolerant_reads(record for api in apis for record in api.records)
     if len(actions) < len(file.actions) and not diagnostics.error_count:
         raise UserError
@@ -67,7 +70,7 @@ def check_program(
         settings=tuple(settings),
         resources=tuple(resources.values()),
         hooks=tuple(context.hooks.values()),
-        claims=tuple(sorted(context.claims)),
+        claims=tuple(sorted(map(str, file.server.tenant_claims or context.claims))),
         classes=(*records, *context.shapes),
     )
 
@@ -83,6 +86,18 @@ def _check_server(server: model.Server) -> None:
             raise error(
                 "unknown-value", message, server.timezone.span, "use one such as Europe/Paris"
             ) from None
+
+
+def _check_apart(apis: list[ir.Api]) -> None:
+    """A variable whose name is derived must not carry one API's address or secret to another."""
+    for one, other in permutations(apis, 2):
+        derived = (
+            [s.variable for c in one.auth for s in c.secrets] if one.syntax.auth is None else []
+        )
+        shared = set(derived) & {s.variable for c in other.auth for s in c.secrets}
+        if shared or one.name.upper().replace("-", "_") == other.name.upper().replace("-", "_"):
+            message = f"`{one.name}` and `{other.name}` would share an environment variable"
+            raise error("bad-name", message, one.syntax.span, "rename one of them")
 
 
 def _package(name: str) -> str:

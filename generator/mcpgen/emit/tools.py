@@ -139,7 +139,8 @@ def tool_constant(action: ir.Action, behaviour: Iterable[Lines]) -> Lines:
         )
     if isinstance(syntax, model.ChangingAction):
         options += [] if syntax.destructive else ["destructive=False"]
-        code = "\n".join([*(line for lines in behaviour for line in lines), *options])
+        decisive = [each for each in options if not each.startswith(("title=", "description="))]
+        code = "\n".join([*(line for lines in behaviour for line in lines), *decisive])
         options.append(f"fingerprint={literal(hashlib.sha256(code.encode()).hexdigest()[:16])}")
     kind = {"list": "ListTool", "detail": "DetailTool", "plan": "PlanTools", "write": "WriteTool"}
     return [f"TOOL = {call(kind[action.kind], action.function, *options, spread=True)}"]

@@ -10,7 +10,7 @@ from ..diagnostics import UserError, error, nearest
 from . import build
 from .absence import Expr, Need, derived, narrowed, present, settled
 from .lower import lower, mismatch, operand, rule, symbol_of
-from .scope import Scope
+from .scope import ANY_CLAIM, Scope
 from .syntax import fault, source_of, span_of
 from .types import DATES, INT, NOTHING, Type, keep_whole, map_of, untyped
 from .unify import loosely
@@ -55,7 +55,10 @@ def field(value: Expr, key: str, node: ast.expr, scope: Scope, *, declared: bool
         if key not in type.shape.fields:
             raise _unknown_field(type, key, list(type.shape.fields), node)
         found = type.shape.fields[key]
-        return derived(build.attribute(value.code, found.attribute), found.type, value)
+        code = build.attribute(value.code, found.attribute)
+        if key == "claims" and ast.unparse(code) == "ctx.caller.claims":
+            scope.unit.claims[code] = ANY_CLAIM
+        return derived(code, found.type, value)
     if type.kind in ("map", "any"):
         return _entry(value, Expr(build.constant(key), NOTHING), node, scope)
     parts = ["year", "month", "day"] if type.kind in DATES else []
@@ -107,9 +110,8 @@ def as_map(value: Expr, node: ast.expr) -> Expr:
 
 
 def _note_claim(table: Expr, key: Expr, scope: Scope) -> None:
-    match table.code, key.code:
-        case ast.Attribute(ast.Attribute(ast.Name("ctx"), "caller"), "claims"), ast.Constant(name):
-            scope.unit.claims.add(str(name))
+    if table.code in scope.unit.claims and isinstance(key.code, ast.Constant):
+        scope.unit.claims[table.code] = str(key.code.value)
 
 
 def _entry(value: Expr, key: Expr, node: ast.expr, scope: Scope) -> Expr:

@@ -15,6 +15,7 @@ from .types import RecordField, RecordType, ShapeType, Type
 FieldsRead = dict[tuple[RecordType, RecordField], None]
 # Marks a fact that a Python type checker cannot see, wherever it is used.
 UNSEEN = "~"
+ANY_CLAIM = ""
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,8 @@ class Unit:
     class_names: Names
     shapes: list[ShapeType]
     api_modules: list[str]
-    # The names of the caller's claims that any function reads.
-    claims: set[str]
+    # Each read of the caller's claims, with the one that it names.
+    claims: dict[ast.expr, str]
     fields_read: FieldsRead = field(default_factory=dict)
 
 

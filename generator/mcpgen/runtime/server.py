@@ -139,9 +139,9 @@ class Server:
 
     def context(self, caller: Caller) -> Context:
         deadline = asyncio.get_running_loop().time() + DEADLINE_SECONDS
-        # One person acting for two tenants is two callers, if the actions can tell them apart.
-        claims = [caller.claims.get(name) for name in self.claims]
-        scope = hashlib.sha256(encode_json([caller.issuer, caller.id, *claims]) + self._upstream)
+        # One person acting for two tenants is two callers.
+        who = encode_json([caller.issuer, caller.id, caller.tenant])
+        scope = hashlib.sha256(who + self._upstream)
         return Context(caller, clock.now(), deadline, scope=scope.hexdigest())
 
     def local_problems(self, roles: Sequence[str]) -> list[str]:

@@ -14,6 +14,7 @@ import jwt
 
 from ..context import Caller
 from ..server import Server
+from ..values import encode_sorted
 from .options import ISSUER, ROLES_CLAIM, secure_url
 
 log = logging.getLogger(__name__)
@@ -33,6 +34,7 @@ class Provider:
     def __init__(self, server: Server) -> None:
         self.issuer = server.option(ISSUER) or ""
         self._roles = server.roles
+        self._tenant_claims = server.claims
         self._claim = server.option(ROLES_CLAIM)
         self._metadata: dict[str, Any] = {}
         self._keys: list[dict[str, Any]] = []
@@ -77,7 +79,8 @@ class Provider:
             held = held.get(step) if isinstance(held, dict) else None
         held = held.split() if isinstance(held, str) else held if isinstance(held, list) else []
         roles = [role for role in self._roles if role in held]
-        return Caller(claims["sub"], self.issuer, roles, claims, token)
+        tenant = encode_sorted([claims.get(name) for name in self._tenant_claims]).decode()
+        return Caller(claims["sub"], self.issuer, roles, claims, token, tenant)
 
     def _key(self, header: Mapping[str, Any]) -> dict[str, Any] | None:
         return next(

@@ -9,6 +9,8 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
+import msgspec
+
 from .. import clock
 from ..context import Context
 from ..errors import AlreadyDone, ToolError
@@ -92,14 +94,14 @@ class Apply:
             run = Run(plan, Journal.read(db, plan.id), leases, Person.of(self.ctx.caller))
             if plan.state == "started":
                 run.reads = state.reads_at_start(db, plan.id)
-                return run, []
+                return run, state.overtakers(db, plan)
             return run, notes(db, plan.proposal, locked=True, told=self.action.has_plan_tool)
 
         if (turn := await current_store().write(look, durable=False)) is None:
             return not self.plan.live
         run, news = turn
         try:
-            await (self._resume(run) if run.plan.state == "started" else self._start(run, news))
+            await (self._resume if run.plan.state == "started" else self._start)(run, news)
         finally:
             self.plan = run.plan
             self.started_here |= run.started_here
@@ -122,7 +124,9 @@ class Apply:
             moved = list(islice(differences(planned, fresh), 5))
             moved += [note for note in news if note not in planned.notes]
             if not moved and (present := clock.now()) != ctx.now:
-                await self._rerun(replace(self._context(), now=present), run.reads)
+                _, later = await self._rerun(replace(self._context(), now=present), run.reads)
+                if later.approver and later.approver != planned.approver:
+                    moved = [f"it now needs the approval of {later.approver}"]
         except AlreadyDone as done:
             moved = [done.message]
         except ToolError as error:
@@ -141,29 +145,34 @@ class Apply:
         elif self._wanted:
             await self._carry_out(run, ctx, declared)
 
-    async def _resume(self, run: Run) -> None:
+    async def _resume(self, run: Run, overtakers: list[str]) -> None:
         # From here on, the worker that had the plan before cannot save it.
         await run.record(Event("resumed", run.person))
         ctx, declared = self._context(), None
         with suppress(ToolError, AlreadyDone):
             replayed, fresh = await self._rerun(ctx, run.reads)
             declared = None if any(differences(run.plan.proposal, fresh)) else replayed
-        if declared:
-            await self._carry_out(run, ctx, declared)
-        else:
-            result = without_result("The action has changed since the plan was started.")
-            await run.close(
-                "finished", failure=run.journal.failure(run.plan, final=True), result=result
-            )
+        unfinished = run.journal.failure(run.plan, final=True)
+        if declared and not (unfinished and overtakers):
+            return await self._carry_out(run, ctx, declared)
+        reason = (
+            f"Another plan ({overtakers[0]}) has since made the same change."
+            if declared
+            else "The action has changed since the plan was started."
+        )
+        if unfinished:
+            message = f"{reason} No more of this plan is sent. {unfinished.message}"
+            unfinished = msgspec.structs.replace(unfinished, message=message)
+        await run.close("finished", failure=unfinished, result=without_result(reason))
 
     async def _carry_out(self, run: Run, ctx: Context, declared: Plan[Any]) -> None:
         await run.make(declared.writes)
         if run.journal.having("deferred") and not run.plan.progress.in_doubt:
-            # If nothing has happened yet, the next apply should check everything again.
-            if len(run.journal.steps) == 1:
-                await run.record(Event("put off"), state="pending")
             failure = run.journal.failure(run.plan, final=False)
             assert failure
+            # If nothing has happened yet, the next apply should check everything again.
+            if not run.journal.having("done"):
+                await run.record(Event("put off"), state="pending")
             raise failure.error()
         if failure := run.journal.failure(run.plan, final=True):
             await run.close("finished", failure=failure)

@@ -15,6 +15,8 @@ class Caller:
     claims: dict[str, Any] = field(default_factory=dict)
     # Only ever sent to the token exchange endpoint.
     token: str | None = field(default=None, repr=False)
+    # The values of the claims that tell tenants apart.
+    tenant: str = ""
 
 
 @dataclass

@@ -114,5 +114,5 @@ TOOL = PlanTools(
     input=Input,
     result=Result,
     destructive=False,
-    fingerprint="f4efacc710fc8d73",
+    fingerprint="05e61ca229fc210b",
 )

@@ -139,5 +139,5 @@ TOOL = PlanTools(
     ),
     input=Input,
     result=Result,
-    fingerprint="3d53d0a302c89ab6",
+    fingerprint="40e6ffc61186be61",
 )

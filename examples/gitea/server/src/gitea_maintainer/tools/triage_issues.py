@@ -206,5 +206,5 @@ TOOL = PlanTools(
     result=Result,
     at_least_one=[["add_labels"], ["assignee"], ["milestone"]],
     destructive=False,
-    fingerprint="d4d2f71a089cb0cb",
+    fingerprint="9585be98e0cbd66d",
 )

@@ -262,5 +262,5 @@ TOOL = PlanTools(
     input=Input,
     result=Result,
     at_least_one=[["replicas"], ["image"], ["memory_limit"], ["cpu_limit"]],
-    fingerprint="19b48482ed7319bd",
+    fingerprint="da99abed8a01619e",
 )

@@ -36,6 +36,10 @@ class Endpoint:
     ) -> None:
         self.server = server
         self.tools = tools
+        # A profile of the author's has the resources that its tools link to.
+        is_whole = tools.keys() in (server.tools.keys(), server.profiles["read-only"].keys())
+        linked = [link for tool in tools.values() for link in tool.links]
+        self.resources = [item for item in server.resources if is_whole or item in linked]
         self.caller_of = caller_of
         self.admit = admit
 
@@ -55,7 +59,7 @@ class Endpoint:
             mcp.middleware.clear()
         mcp.add_request_handler("tools/list", types.PaginatedRequestParams, self.list_tools)
         mcp.add_request_handler("tools/call", types.CallToolRequestParams, self.call_tool)
-        if self.server.resources:
+        if self.resources:
             paged = types.PaginatedRequestParams
             mcp.add_request_handler("resources/list", paged, self.list_resources)
             mcp.add_request_handler("resources/templates/list", paged, _no_templates)
@@ -112,14 +116,14 @@ class Endpoint:
 
     async def list_resources(self, request: Request, params: object) -> HandlerResult:
         caller = self.caller_of(request)
-        visible = [item.definition for item in self.server.resources if _allowed(item, caller)]
+        visible = [item.definition for item in self.resources if _allowed(item, caller)]
         return {"resources": visible, "resultType": "complete"}
 
     async def read(
         self, request: Request, params: types.ReadResourceRequestParams
     ) -> HandlerResult:
         caller = self.caller_of(request)
-        resource = next((item for item in self.server.resources if item.uri == params.uri), None)
+        resource = next((item for item in self.resources if item.uri == params.uri), None)
         if resource is None or not _allowed(resource, caller):
             raise MCPError(types.INVALID_PARAMS, f"Unknown resource: {params.uri[:200]}")
         try:

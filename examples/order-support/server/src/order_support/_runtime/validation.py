@@ -142,7 +142,7 @@ class _Walk:
             if kind in ("number", "integer") and _NUMBER.fullmatch(value):
                 number = Decimal(value)
                 return value if _fits_float(number) else _one_spelling(number)
-            if kind == "string" and not value.strip():
+            if kind in ("string", None) and not value.strip():
                 self._refuse_empty(value, schema, "minLength", place)
         elif isinstance(value, float):
             return self._number(Decimal(repr(value)), kind, place)

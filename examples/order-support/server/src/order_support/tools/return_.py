@@ -135,5 +135,5 @@ TOOL = PlanTools(
     result=Result,
     roles=["agent"],
     destructive=False,
-    fingerprint="565151050d5b04d6",
+    fingerprint="6ebb709460c4f14f",
 )

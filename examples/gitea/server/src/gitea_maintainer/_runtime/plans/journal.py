@@ -41,7 +41,7 @@ class Journal:
 
     def after(self, event: Event, at: float, reply: str | None = None) -> Self:
         if event.step is None:
-            return self
+            return type(self)({}) if event.event == "put off" else self
         sent = None
         if event.event == "sending":
             earlier = self.steps.get(event.step)

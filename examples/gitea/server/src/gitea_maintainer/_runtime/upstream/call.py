@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from ..context import Context
 from ..errors import ToolError
-from ..values import File
+from ..values import File, to_json
 from . import memory, sending
 from .failures import Fault, Statuses, Wording, Words, failure
 from .paging import Pages, Style
@@ -131,15 +131,18 @@ class Call(msgspec.Struct, Generic[T_co], frozen=True, kw_only=True):
         self.refuse_missing_body(reply)
         if reply.status < 300 and reply.fields_in_use and self.holds_only_error(reply):
             raise self.error(reply, self.wording(reply))
-        if reply.status == 202 and not self.polling and response.content.strip() in (b"", b"{}"):
-            message = f"The {self.api.name} API is still working out its answer."
-            raise Fault("UPSTREAM_UNAVAILABLE", message, sent=True)
+        if reply.status == 202 and not self.polling and not _has_answer(reply):
+            raise self.still_working()
         has_more = reply.status == 206 or ("link" in response.headers and "next" in reply.links)
-        if has_more and not self.may_be_partial and isinstance(reply.body, list):
+        if has_more and not self.may_be_partial and _has_list(to_json(reply.body, lambda _: None)):
             raise unreadable("only the first part of a list, which this tool cannot page through")
         if self.wanted is not None:
             return reply.holding((cast("list[Any] | None", reply.body) or [])[: self.wanted])
         return reply
+
+    def still_working(self) -> Fault:
+        message = f"The {self.api.name} API is still working out its answer."
+        return Fault("UPSTREAM_UNAVAILABLE", message, sent=True)
 
     def refuse_missing_body(self, reply: Reply[Any]) -> None:
         """It would pass for an empty list, or for any test that something is gone."""
@@ -241,3 +244,15 @@ class Call(msgspec.Struct, Generic[T_co], frozen=True, kw_only=True):
 
     def error(self, reply: Reply[Any], wording: Wording) -> ToolError:
         return failure(self.api.name, reply, wording, self.api.error_message)
+
+
+def _has_answer(reply: Reply[Any]) -> bool:
+    """A 202 often holds only the id of a job."""
+    if reply.fields_in_use and isinstance(reply.json, dict):
+        return not reply.json.keys().isdisjoint(reply.fields_in_use)
+    return reply.response.content.strip() not in (b"", b"{}")
+
+
+def _has_list(value: object, levels: int = 2) -> bool:
+    inner = value.values() if isinstance(value, dict) and levels else ()
+    return isinstance(value, list) or any(_has_list(item, levels - 1) for item in inner)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar, cast
 
+from ..errors import ToolError
 from ..values import encode_json, to_json
 
 T = TypeVar("T")
@@ -32,8 +33,13 @@ def later(compute: Callable[[], T], source: str, known: Mapping[str, Any] | None
 
 
 def with_fields(body: object, fields: Mapping[str, object]) -> object:
-    """A whole body, with the API's own `fields` wherever it has none of that name."""
+    """A whole body with the API's own `fields`. A model may have written it, so it cannot override one."""
     if isinstance(body, Later):
         return replace(body, compute=lambda: with_fields(body.compute(), fields))
     own = to_json(body, lambda leaf: leaf)
-    return {**fields, **(own or {})} if own is None or isinstance(own, dict) else body
+    if not isinstance(own, dict | None):
+        return body
+    fixed, own = to_json(fields), own or {}
+    if clash := next((key for key in fixed if own.get(key, fixed[key]) != fixed[key]), None):
+        raise ToolError("INVALID_INPUT", f"The server sets `{clash}` itself; leave it out.")
+    return fixed | own

@@ -11,7 +11,7 @@ import msgspec
 
 from ..values import to_json
 from .bodies import Body, Json
-from .styles import Styled, assignments, escape, in_header, in_path, invalid
+from .styles import Styled, all_assignments, in_header, in_path, invalid
 from .urls import as_written
 
 # These frame the request, so the HTTP client alone sets them.
@@ -87,14 +87,14 @@ def path_of(template: str, values: Mapping[str, Any]) -> str:
 def build(method: str, server: str, template: str, accept: str, arguments: Arguments) -> Request:
     try:
         url = server + path_of(template, arguments.path)
-        if query := _assigned(arguments.query):
+        if query := all_assignments(arguments.query):
             url += ("&" if "?" in url else "?") + "&".join(query)
         headers = {"Accept": accept}
         for name, value in arguments.header.items():
             text = in_header(name, value)
             if text is not None and name.lower() not in _FRAMING:
                 headers[name] = text
-        if cookies := _assigned(arguments.cookie):
+        if cookies := all_assignments(arguments.cookie):
             headers["Cookie"] = "; ".join(cookies)
         content = None
         if arguments.body and arguments.body.value is not None:
@@ -103,15 +103,3 @@ def build(method: str, server: str, template: str, accept: str, arguments: Argum
     except UnicodeEncodeError:
         raise invalid("A value holds half of a Unicode surrogate pair.") from None
     return Request(method, url, headers, content)
-
-
-def _assigned(parameters: Mapping[str, Any]) -> list[str]:
-    """An exploded object's fields become parameters, and must not override the others."""
-    owners = {escape(name): name for name, value in parameters.items() if value is not None}
-    assigned = []
-    for name in owners.values():
-        for assignment in assignments(name, parameters[name]):
-            if (owner := owners.get(assignment.partition("=")[0], name)) != name:
-                raise invalid(f"`{name}` cannot hold `{owner}`, which the request already sets.")
-            assigned.append(assignment)
-    return assigned

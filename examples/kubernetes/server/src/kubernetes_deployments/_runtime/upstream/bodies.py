@@ -9,7 +9,7 @@ from typing import Any
 
 from ..values import File, encode_json, to_json
 from .later import Pending
-from .styles import Styled, as_text, assignments, invalid, is_json, pairs, plain
+from .styles import Styled, all_assignments, as_text, invalid, is_json, pairs, plain
 
 BYTES = "application/octet-stream"
 
@@ -97,14 +97,14 @@ class Form(Body):
     encoding: Mapping[str, Encoding] = field(default_factory=dict)
 
     def encode(self) -> tuple[bytes, str]:
-        parts = []
+        styled = {}
         for name, value in self._fields().items():
             encoding = self.encoding.get(name, Encoding())
             value = "" if value is None else value
             whole = isinstance(value, dict) or is_json(encoding.content_type or "")
             default = Styled(value, media_type="application/json") if whole else value
-            parts += assignments(name, encoding.styled(value) or default)
-        return "&".join(parts).encode(), "application/x-www-form-urlencoded"
+            styled[name] = encoding.styled(value) or default
+        return "&".join(all_assignments(styled)).encode(), "application/x-www-form-urlencoded"
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
@@ -150,3 +150,15 @@ def in_header(name: str, value: Any) -> str | None:
     if CONTROL.search(text):
         raise invalid(f"`{name}` cannot hold a line break or another control character.")
     return text
+
+
+def all_assignments(parameters: Mapping[str, Any]) -> list[str]:
+    """An exploded object's fields become parameters, and must not override the others."""
+    owners = {escape(name): name for name, value in parameters.items() if value is not None}
+    assigned = []
+    for name in owners.values():
+        for assignment in assignments(name, parameters[name]):
+            if (owner := owners.get(assignment.partition("=")[0], name)) != name:
+                raise invalid(f"`{name}` cannot hold `{owner}`, which the request already sets.")
+            assigned.append(assignment)
+    return assigned

@@ -22,7 +22,7 @@ from ..values import File, encode_sorted
 PLAN_ID = re.compile(r"pl_[0-9a-f]{20}")
 
 # pending -> started -> finished, or pending -> stale | rejected. A started plan goes back to
-# pending only when its first write was put off, so that nothing has changed.
+# pending only when a write was put off before anything had changed.
 State = Literal["pending", "started", "finished", "stale", "rejected"]
 
 
@@ -47,6 +47,7 @@ class Proposal(Struct, frozen=True, kw_only=True):
 
     requester: Person
     requester_name: str
+    tenant: str
     server: str
     # The tool that applies it.
     tool: str
@@ -74,7 +75,8 @@ class Proposal(Struct, frozen=True, kw_only=True):
     @property
     def awaits(self) -> str:
         """Who may approve it, as one of the values of `standing`."""
-        return digest(self.requester.issuer, self.approver or [self.requester.id])
+        capacity = [self.approver, self.tenant] if self.approver else [self.requester.id]
+        return digest(self.requester.issuer, capacity)
 
 
 def display_name(claims: Mapping[str, Any], id: str) -> str:
@@ -84,7 +86,8 @@ def display_name(claims: Mapping[str, Any], id: str) -> str:
 
 
 def standing(caller: Caller) -> list[str]:
-    return [digest(caller.issuer, capacity) for capacity in ([caller.id], *caller.roles)]
+    capacities = [[caller.id], *([role, caller.tenant] for role in caller.roles)]
+    return [digest(caller.issuer, capacity) for capacity in capacities]
 
 
 class Failure(Struct, frozen=True, omit_defaults=True):

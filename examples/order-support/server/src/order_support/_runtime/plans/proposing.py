@@ -48,15 +48,18 @@ class Action:
             for write in plan.writes
         ]
         apis = [write.call.api for write in plan.writes]
+        # With a token for each caller, the same request can mean another person's data.
+        targets = [ctx.scope if api.per_caller else api.base_url for api in apis]
         return plan, Proposal(
             requester=Person.of(ctx.caller),
             requester_name=display_name(ctx.caller.claims, ctx.caller.id),
+            tenant=ctx.caller.tenant,
             server=current_store().server,
             tool=self.apply_tool,
             scope=ctx.scope,
             fingerprint=self.fingerprint,
             request=request,
-            change=digest([api.base_url for api in apis], [write.request for write in writes]),
+            change=digest(targets, [write.request for write in writes]),
             input=arguments,
             now=ctx.now,
             subjects=list(plan.subjects),
@@ -122,12 +125,18 @@ def differences(old: Proposal, new: Proposal) -> Iterator[str]:
 def _moved(place: str, old: Any, new: Any) -> Iterator[str]:
     if old is new or encode_sorted(old) == encode_sorted(new):
         return
-    if isinstance(old, dict) and isinstance(new, dict) and old.keys() == new.keys():
-        for key in old:
-            yield from _moved(f"{place}.{key}", old[key], new[key])
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in old | new:
+            if (key in old) != (key in new):
+                yield f"{place}.{key} is {'gone' if key in old else 'new'}"
+            else:
+                yield from _moved(f"{place}.{key}", old[key], new[key])
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         for index, pair in enumerate(zip(old, new, strict=True)):
             yield from _moved(f"{place}[{index}]", *pair)
+    elif place.startswith("unchanged") and ("." in place or "{" in _brief([old, new])):
+        # A record that is kept whole has fields that no action gives to the model.
+        yield f"{place} has changed"
     else:
         yield f"{place} was {_brief(old)} and is now {_brief(new)}"
 

@@ -99,6 +99,18 @@ def last_applied(db: Database, proposal: Proposal) -> float | None:
     return max(times, default=None)
 
 
+def overtakers(db: Database, plan: StoredPlan) -> list[str]:
+    """The other plans that have begun the same change since this one did."""
+    since = plan.changed_at or plan.created_at
+    rows = db.rows(
+        "SELECT id FROM plans WHERE change = ? AND changed_at > ? "
+        "UNION SELECT id FROM plans WHERE request = ? AND changed_at > ?",
+        *(plan.proposal.change, since),
+        *(plan.proposal.request, since),
+    )
+    return [id for (id,) in rows]
+
+
 def insert(db: Database, proposal: Proposal, lifetime: float) -> StoredPlan:
     id, expires = f"pl_{secrets.token_hex(10)}", db.now + lifetime
     plan = StoredPlan(id, proposal, db.now, expires, "pending", "", Progress(), None, db.now)

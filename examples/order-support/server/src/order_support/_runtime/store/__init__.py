@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 from ..options import Option, StartError
@@ -16,7 +17,9 @@ __all__ = ["STORE", "Database", "Store", "StoreError", "current_store"]
 
 
 def _location(text: str) -> str:
-    if "://" in text and not text.startswith(("postgresql://", "postgres://")):
+    # libpq's `host=… password=…` would become the name of a file on each machine.
+    is_no_path = re.search(r"://|(^|\s)(host|dbname|user|password|service)\s*=", text)
+    if is_no_path and not text.startswith(("postgresql://", "postgres://")):
         raise ValueError("a path or a postgresql:// URL")
     return text
 

@@ -223,6 +223,8 @@ class Walk(Generic[T]):
         items = self._pages.items(reply)
         if items:
             self._refuse_repeat(reply, items)
+        elif reply.status == 202:
+            raise self._call.still_working()
         elif reply.reports_error:
             # A failure, even where nobody wrote `failed_when`.
             raise self._call.error(reply, self._call.wording(reply))
