@@ -273,6 +273,11 @@ actions:
       order: {call: getOrder, with: {id: 1}}
       due: {value: = order.delivered_at + duration(days=30), optional: true}
     returns: {due: = due}
+  negated_twice:
+    kind: detail
+    description: Must lint, and compile with no warning.
+    input: {n: {type: integer}}
+    returns: {same: = -(-input.n), is_there: = -2 is not None}
   one_label:
     kind: detail
     description: Reads one entry of a map.

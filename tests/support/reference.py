@@ -38,6 +38,12 @@ def absent(value):
     return value is OMITTED or value is MISSING
 
 
+def distinct(items):
+    """The two kinds of None are one value, which may be from a reply if either is."""
+    none = MISSING if MISSING in items else OMITTED
+    return list(dict.fromkeys(none if absent(item) else item for item in items))
+
+
 def needed(value):
     if value is MISSING or (isinstance(value, list) and any(item is MISSING for item in value)):
         raise Fails
@@ -74,7 +80,7 @@ TOLERANT = {
     "one": only,
     "first": lambda items: items[0] if items else MISSING,
     "last": lambda items: items[-1] if items else MISSING,
-    "unique": lambda items: list(dict.fromkeys(items)),
+    "unique": distinct,
     "lower": str.lower,
     "upper": str.upper,
     "strip": str.strip,

@@ -41,7 +41,10 @@ def _unary(node: ast.UnaryOp, scope: Scope, need: Need) -> Expr:
     if isinstance(node.operand, ast.Constant) and value.type.values:
         number = value.type.values[0]
         return literal(-number if isinstance(number, int) else number.copy_negate())
-    return derived(ast.UnaryOp(node.op, value.code), Type(value.type.kind), value)
+    # Linters take `--x` for a mistake.
+    code = value.code
+    code = code.operand if isinstance(code, ast.UnaryOp) else ast.UnaryOp(node.op, code)
+    return derived(code, Type(value.type.kind), value)
 
 
 def _is_optional_flag(node: ast.expr, scope: Scope) -> bool:

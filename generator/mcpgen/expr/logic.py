@@ -46,6 +46,8 @@ class Test:
 
     @property
     def as_bool(self) -> ast.expr:
+        if isinstance(self.code, ast.Constant):
+            return build.constant(bool(self.code.value))
         return self.code if self.is_bool else build.call("bool", self.code)
 
 
@@ -126,9 +128,11 @@ def _presence(node: ast.expr, scope: Scope) -> Test | None:
     if not with_none or not isinstance(operator, (ast.Is, ast.IsNot, ast.Eq, ast.NotEq)):
         return None
     value = _probed(node.left, scope)
+    is_fixed = not any(isinstance(part, ast.Name) for part in ast.walk(value.code))
+    is_built = isinstance(value.code, (*_LITERALS, ast.Tuple, ast.ListComp))
     if value.type.record:
         found = _guarded(value, value.code, is_bool=False)
-    elif isinstance(value.code, (*_LITERALS, ast.Tuple, ast.ListComp)) and not value.guards:
+    elif (is_built or (is_fixed and not value.type.optional)) and not value.guards:
         found = Test(build.constant(value.type.kind != "none"))
     else:
         found = _guarded(value, build.is_present(value.code), is_bool=True)
