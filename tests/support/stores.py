@@ -21,7 +21,7 @@ class SqliteStore:
         self.location = str(folder / "store.sqlite3")
 
     def _connect(self):
-        return closing(sqlite3.connect(self.location, 60, isolation_level=None))
+        return closing(sqlite3.connect(self.location, timeout=60, isolation_level=None))
 
     def sql(self, statement: str) -> list[tuple]:
         with self._connect() as connection:
