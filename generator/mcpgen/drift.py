@@ -109,8 +109,10 @@ def _key_slots(endpoint: ir.Endpoint, api: ir.Api) -> Iterator[ir.Slot]:
     """Where the idempotency key goes. A resend is safe only while the API heeds it."""
     yield from filter(None, [endpoint.idempotency])
     header = api.syntax.idempotency.header if api.syntax.idempotency else None
-    for parameter in endpoint.operation.parameters if header and not endpoint.is_read else ():
-        if parameter.location == "header" and parameter.name.lower() == str(header).lower():
+    if not header or endpoint.is_read:
+        return
+    for parameter in endpoint.operation.parameters:
+        if parameter.location == "header" and parameter.name.lower() == header.lower():
             yield ir.Slot("header", parameter.name)
 
 

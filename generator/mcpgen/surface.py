@@ -186,14 +186,16 @@ def _rules(program: ir.Program, action: ir.Action) -> Iterator[Rule]:
     def scope_of(holder: model.Section) -> list[str]:
         """A flow's rules hold only where the flow is used."""
         name = next((name for name, flow in flows.items() if flow is holder), None)
+        if name is None:
+            return []
         uses = [
             [*scope_of(user)[1:], *conditions, *["its failures are collected"] * bool(step.rules)]
             for user in holders
             for step, conditions in _conditions(user, model.Step).items()
-            if name and step.use == name
+            if step.use == name
         ]
         either = ", or ".join(dict.fromkeys("; ".join(use) for use in uses))
-        return [f"in {name}", *[either] * all(uses)] if name else []
+        return [f"in {name}", either] if all(uses) else [f"in {name}"]
 
     for holder in holders:
         for rule, conditions in _conditions(holder, model.Rule).items():

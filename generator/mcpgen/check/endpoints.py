@@ -109,7 +109,9 @@ def _own_server(api: BoundApi, operation: Operation) -> str | None:
     )
     if not operation.base_url or not api.syntax.base_url or written == stated:
         return operation.base_url
-    return urlsplit(operation.base_url).path or "/" if written.path == stated.path else None
+    if written.path != stated.path:
+        return None
+    return urlsplit(operation.base_url).path or "/"
 
 
 def _reply_type(api: BoundApi, operation: Operation) -> Type:

@@ -175,9 +175,11 @@ def _declared(
         return value
     at = node.span if node else flow.span
     if any(inner.kind in ("record", "map") for inner in type.walk()):
-        may_be_none = [f"`{key}` must always be given"] * (value.type.omitted and not type.omitted)
-        for message in (*may_be_none, *misfits(value.type, schema, key)):
-            raise error("type-mismatch", message, at, "give what the flow's `takes` describes")
+        fix = "give what the flow's `takes` describes"
+        if value.type.omitted and not type.omitted:
+            raise error("type-mismatch", f"`{key}` must always be given", at, fix)
+        for message in misfits(value.type, schema, key):
+            raise error("type-mismatch", message, at, fix)
         return value
     if value.type.kind == "int" and type.kind == "decimal":
         value = Expr(converted(value, type), absent_like(type, value.type))

@@ -154,9 +154,8 @@ def _nested_fields(syntax: model.Write, scope: Scope) -> Iterator[Expr]:
             tree = parse(text)
             if build.is_chain(tree) and set(free_names(tree)) <= variables:
                 value = settled(lower(tree, scope, Need.VALUE))
-                yield from (
-                    [value] if value.type.kind in ("str", "int") and not value.omitted else []
-                )
+                if value.type.kind in ("str", "int") and not value.omitted:
+                    yield value
 
 
 def _expectations(syntax: model.Write, call: ir.Call, scope: Scope) -> Iterator[ir.Expectation]:
@@ -233,7 +232,8 @@ def _known_parts(node: ast.expr, unknown: set[str]) -> Iterator[tuple[ast.expr, 
     names = set(free_names(node)) - {"NULL"}
     match node:
         case _ if names.isdisjoint(unknown):
-            yield from [(node, Need.VALUE)] if names else []
+            if names:
+                yield node, Need.VALUE
         case ast.BinOp(left, _, right):
             for part in (left, right):
                 yield from _known_parts(part, unknown)
