@@ -13,10 +13,12 @@ from support.command import mcpgen
 from support.shop import EXAMPLE
 
 
-def run_tests(project: Path, report: Path, *options: str) -> dict[str, str | None]:
+def run_tests(
+    project: Path, report: Path, *options: str, **variables: str
+) -> dict[str, str | None]:
     """Each test's failure, or None if it passed."""
     command = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", f"--junitxml={report}"]
-    env = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    env = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", **variables}
     done = subprocess.run(
         [*command, *options], cwd=project, env=env, capture_output=True, text=True
     )
@@ -54,6 +56,20 @@ def test_true_scenarios_and_basic_tests_pass_and_false_scenarios_say_what_differ
     for name, reason in reasons.items():
         assert reason in outcomes.pop(name)
     assert list(outcomes.values()) == [None] * 10, outcomes
+
+
+@pytest.mark.parametrize("name", ["library", "my--library"])
+def test_the_users_own_store_is_left_alone_whatever_the_servers_name(name, tmp_path):
+    source, home = shutil.copytree(Path(__file__).parent, tmp_path / "source"), tmp_path / "home"
+    actions = source / "actions.yaml"
+    actions.write_text(actions.read_text().replace("name: library,", f"name: {name},"))
+    mcpgen("generate", source, "--out", tmp_path / "server").ok()
+
+    report = tmp_path / "report.xml"
+    outcomes = run_tests(tmp_path / "server", report, "tests/test_tools.py", HOME=str(home))
+
+    assert set(outcomes.values()) == {None}, outcomes
+    assert not list(home.rglob("store.sqlite3"))
 
 
 def test_a_basic_test_fails_when_its_tool_is_broken(library, tmp_path):

@@ -140,9 +140,10 @@ def test_codes_keep_their_spelling(project, api):
     assert api.lines == ["GET /v2/it?branch=001&month=7&phone=%2B4479460000"]
 
 
-def test_two_apis_never_share_a_variable(project):
+@pytest.mark.parametrize("twin", ["my-shop", "my--shop", "My__Shop"])
+def test_two_apis_never_share_a_variable(project, twin):
     spec = document(operation("getIt", "GET /it"))
-    apis = {name: {"spec": "openapi.yaml"} for name in ("my-shop", "my_shop")}
+    apis = {name: {"spec": "openapi.yaml"} for name in (twin, "my_shop")}
     actions = {"get_it": detail("getIt", api="my_shop")}
     file = {"version": 1, "server": {"name": "demo"}, "apis": apis, "actions": actions}
     assert project.define(file, spec).run("check").errors == ["bad-name"]

@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo
 from .. import ir
 from ..actions import model
 from ..diagnostics import Diagnostics, UserError, error
-from ..expr.names import Names
+from ..expr.names import Names, api_prefix
 from ..expr.types import RecordType
 from .access import check_references, named_roles
 from .actions import check_action
@@ -95,7 +95,7 @@ def _check_apart(apis: list[ir.Api]) -> None:
             [s.variable for c in one.auth for s in c.secrets] if one.syntax.auth is None else []
         )
         shared = set(derived) & {s.variable for c in other.auth for s in c.secrets}
-        if shared or one.name.upper().replace("-", "_") == other.name.upper().replace("-", "_"):
+        if shared or api_prefix(one.name) == api_prefix(other.name):
             message = f"`{one.name}` and `{other.name}` would share an environment variable"
             raise error("bad-name", message, one.syntax.span, "rename one of them")
 

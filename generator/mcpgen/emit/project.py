@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .. import ir
+from ..expr.names import api_prefix, server_prefix
 from ..render import printable
 from ..surface import coverage, resource_rows, summarise
 from ..templating import render
@@ -66,7 +67,7 @@ def project_files(program: ir.Program, runtime_modules: frozenset[str]) -> dict[
 
 
 def _api_variable(api: ir.Api, suffix: str) -> str:
-    return f"{re.sub('[^A-Z0-9]+', '_', api.name.upper())}_{suffix}"
+    return f"{api_prefix(api.name)}_{suffix}"
 
 
 def _address(api: ir.Api) -> str | None:
@@ -101,7 +102,7 @@ def _variables(program: ir.Program, parts: set[str]) -> list[Variable]:
         and "An SQLite file or a postgresql:// URL for the server's state.",
         "APPROVAL": "approval" in parts and "The ways to approve a plan: elicit,page,terminal.",
     }
-    prefix = re.sub(r"\W", "_", program.name).upper()
+    prefix = server_prefix(program.name)
     found += [Variable(f"{prefix}_{name}", str(about)) for name, about in options.items() if about]
     return list({variable.name: variable for variable in found}.values())
 

@@ -13,11 +13,12 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from .. import ir
+from ..expr.names import server_prefix
 from ..render import counted, printable
 from ..scenarios.harness.rehearsal import rehearse
 from ..scenarios.harness.session import Session, connect
 from ..scenarios.model import Line
-from ..scenarios.stage import env_prefix, stage_for
+from ..scenarios.stage import stage_for
 from .attempt import shown_to_model
 
 
@@ -30,7 +31,7 @@ class Terminal:
         """With `given`, even if it is empty, the APIs are mocked."""
         self._program = program
         self._given = given
-        self._prefix = env_prefix(program.name)
+        self._prefix = server_prefix(program.name)
         self._env = {f"{self._prefix}_LOG_LEVEL": "debug"}
         if roles:
             self._env[f"{self._prefix}_ROLE"] = ",".join(roles)

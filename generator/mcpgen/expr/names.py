@@ -1,4 +1,4 @@
-"""The one source of Python identifiers."""
+"""The one source of Python identifiers, and of the prefixes of environment variables."""
 
 from __future__ import annotations
 
@@ -58,6 +58,16 @@ def snake(text: str) -> str:
 
 def pascal(text: str) -> str:
     return "".join(word[0].upper() + word[1:] for word in re.findall(r"[A-Za-z0-9]+", text))
+
+
+def server_prefix(name: str) -> str:
+    """As the runtime's `Server` spells it."""
+    return re.sub(r"\W", "_", name).upper()
+
+
+def api_prefix(name: str) -> str:
+    """As the runtime's `Api` spells it."""
+    return re.sub("[^A-Z0-9]+", "_", name.upper())
 
 
 def singular(name: str) -> str:

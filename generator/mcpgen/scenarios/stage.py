@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from datetime import UTC, datetime
 
 from .. import ir
+from ..expr.names import api_prefix, server_prefix
 from ..spec import is_json
 from .harness import Operation, Stage
 from .harness.matching import as_json, settled
@@ -30,10 +30,6 @@ def endpoints_of(api: ir.Api) -> dict[str, ir.Endpoint]:
     return {e.operation.id: e for e in sorted(api.endpoints, key=lambda e: e.paging is not None)}
 
 
-def env_prefix(name: str) -> str:
-    return re.sub("[^A-Z0-9]+", "_", name.upper())
-
-
 def needs_sign_in(program: ir.Program) -> bool:
     return any(credential.kind == "Exchange" for api in program.apis for credential in api.auth)
 
@@ -42,8 +38,8 @@ def stage_for(program: ir.Program, *, whole: bool = False) -> Stage:
     """With `whole`, sample replies also have the fields that no action reads."""
     zone = program.syntax.server.timezone
     return Stage(
-        prefix=env_prefix(program.name),
-        apis={api.name: env_prefix(api.name) for api in program.apis},
+        prefix=server_prefix(program.name),
+        apis={api.name: api_prefix(api.name) for api in program.apis},
         operations=sorted(_operations(program, whole), key=lambda operation: operation.name),
         env=dict(_environment(program)),
         timezone=str(zone or "UTC"),
@@ -52,7 +48,7 @@ def stage_for(program: ir.Program, *, whole: bool = False) -> Stage:
 
 def _environment(program: ir.Program) -> Iterator[tuple[str, str]]:
     if program.syntax.roles:
-        yield f"{env_prefix(program.name)}_ROLE", ",".join(program.syntax.roles)
+        yield f"{server_prefix(program.name)}_ROLE", ",".join(program.syntax.roles)
     for credential in (credential for api in program.apis for credential in api.auth):
         yield from ((secret.variable, "stand-in-secret") for secret in credential.secrets)
     for setting in program.settings:
