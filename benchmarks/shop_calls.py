@@ -1,5 +1,6 @@
 """The server of shop/actions.yaml, and checked calls to it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -8,21 +9,29 @@ import api
 from harness import HERE, MCPGEN, Server, Session, check, generated, run
 
 FIELDS = ("number", "status", "total", "currency", "placed_at")
+# Each has 30 orders: of two lines, and of eight.
+CUSTOMERS = (30, 8_000_030)
 
 
-def build(folder: Path, base_url: str, *, approval: bool = True) -> Server:
+def build(
+    folder: Path, base_url: str, *, approval: bool = True, mcpgen: Sequence[str] = MCPGEN
+) -> Server:
     actions, name = HERE / "shop", "shop" if approval else "unasked"
     if not approval:
         text = (actions / "actions.yaml").read_text().replace("spec: ", f"spec: {actions}/")
         actions = folder / "unasked.yaml"
         actions.write_text(text.replace("kind: plan", "kind: plan\n    approval: none"))
-    run(*MCPGEN, "generate", actions, "--out", folder / name)
+    run(*mcpgen, "generate", actions, "--out", folder / name)
     env = {"SHOP_BASE_URL": base_url, "SHOP_TOKEN": "token"}
     return generated(folder / name, folder / f"{name}.sqlite3", env)
 
 
 def number(size: int) -> str:
     return f"SO-{size:08}"
+
+
+def page_kilobytes(customer: int) -> int:
+    return round(len(api.page_of_orders(customer, 1, 30)) / 1000)
 
 
 def check_order(answer: dict[str, Any], size: int) -> None:
