@@ -72,7 +72,7 @@ class LocalSession:
     async def _run_through_client(self, tool: Any, arguments: dict[str, Any]) -> Result:
         from mcp import Client
 
-        served = self.server.mcp_server(self._catalog, lambda request: self._caller)
+        served = self.server.endpoint(self._catalog, lambda request: self._caller).mcp_server()
         async with Client(served, elicitation_callback=self._asker.elicit) as client:
             return result_of(await client.call_tool(tool.name, arguments))
 

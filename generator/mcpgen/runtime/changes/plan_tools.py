@@ -186,6 +186,7 @@ class _PlanId(ToolInput):
 class _ApplyTool(WritingTool[_PlanId]):
     plugins = _PlanTool.plugins
     answers_in_time = True
+    may_ask_host = True
 
     async def call(self, ctx: Context, invocation: Invocation[_PlanId]) -> Any:
         owner, server = await self.action.begin(ctx), invocation.server

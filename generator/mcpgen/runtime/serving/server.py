@@ -24,6 +24,8 @@ from ..tools.settings import ServerSettings, load_settings
 if TYPE_CHECKING:
     from mcp.server.lowlevel import Server as McpServer
 
+    from .protocol import Endpoint
+
 __all__ = ["DEADLINE_SECONDS", "HttpTransport", "Server", "os_user"]
 
 
@@ -174,17 +176,17 @@ class Server(ServerConfig):
         self.configure(problems=self.local_problems(roles) + self.profile_problems(profile))
         return self.catalog(self.profiles[profile] if profile else self.tools), os_user(roles)
 
-    def mcp_server(
+    def endpoint(
         self,
         catalog: Catalog,
         caller_of: Callable[[Any], Caller],
         admit: Callable[[Caller], None] = lambda caller: None,
-    ) -> McpServer[Any]:
+    ) -> Endpoint:
         """Imports the SDK. `caller_of` takes its request; `admit` may raise a ToolError."""
         from .protocol import Endpoint
 
         runner = ToolRunner(self, self.context, admit)
-        return Endpoint(catalog, runner, caller_of).mcp_server(self.running)
+        return Endpoint(catalog, runner, caller_of, self.running)
 
     def local(
         self,
@@ -194,7 +196,7 @@ class Server(ServerConfig):
     ) -> McpServer[Any]:
         """The MCP server for this OS user, for an `mcp.Client` in the same process."""
         catalog, user = self.configure_local(roles, profile)
-        return self.mcp_server(catalog, lambda request: caller or user)
+        return self.endpoint(catalog, lambda request: caller or user).mcp_server()
 
 
 def _by_name(actions: Sequence[Action]) -> dict[str, Tool[Any]]:

@@ -98,6 +98,8 @@ class Tool(ABC, Generic[InputT]):
     idempotent = True
     # It answers by the call's deadline, and itself sees to work that goes on after that.
     answers_in_time = False
+    # It may put a question to the user, through the `request` of its invocation.
+    may_ask_host = False
 
     def __init__(
         self, *, name: str, description: str, input: type[InputT], **keys: Unpack[ToolKeys]

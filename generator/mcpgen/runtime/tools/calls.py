@@ -20,7 +20,7 @@ from ..language.secrets import keep_secret
 from ..language.values import Shape
 from . import results
 from .base import Background, Invocation, Tool
-from .notifying import Notifier
+from .notifying import Notifier, Report
 
 log = logging.getLogger(__name__)
 
@@ -39,10 +39,13 @@ class ToolRunner:
         given: Mapping[str, Any],
         request: Any = None,
         params: Any = None,
+        *,
+        report: Report | None = None,
     ) -> Any:
         """The result of `tools/call` as a dict, failures included, or an `InputRequiredResult`.
 
         `request` and `params` are the SDK's. Without them, the host cannot be asked anything.
+        `report` is for a client that has asked for progress.
         """
         started = time.perf_counter()
         outcome = "cancelled"
@@ -59,8 +62,8 @@ class ToolRunner:
             invocation = Invocation(input, arguments, extra, self.server, request, params)
             background = _allow_time(tool, ctx, invocation) if tool.timeout else None
             shown = Progress() if background else ctx.progress
-            if request and request.meta and "progress_token" in request.meta:
-                notifier = Notifier(request, shown)
+            if report:
+                notifier = Notifier(report, shown)
             if background:
                 work = partial(self._run, tool, ctx, replace(invocation, request=None, params=None))
                 result = await background.answer(tool, ctx, invocation, work, shown)

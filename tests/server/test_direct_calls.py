@@ -1,0 +1,199 @@
+"""A plain call is answered without the SDK's dispatch, and must get the SDK's own answer."""
+
+import json
+import random
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from types import SimpleNamespace
+
+import httpx2
+import pytest
+
+from support.api import Reply
+from support.listening import Listening
+
+META = "io.modelcontextprotocol/"
+MODERN = "2026-07-28"
+VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", MODERN)
+
+AS_IT_IS = "import runpy; runpy.run_module('desk', run_name='__main__')"
+# While calls are traced, the SDK answers all of them.
+BY_THE_SDK = """
+import runpy
+from opentelemetry import trace
+from opentelemetry.sdk.trace import TracerProvider
+
+trace.set_tracer_provider(TracerProvider())
+runpy.run_module("desk", run_name="__main__")
+"""
+# A tool call that reaches the SDK's handler fails, which shows the ones that do not.
+WITHOUT_THE_SDK = """
+import runpy
+from desk._runtime.serving.protocol import Endpoint
+
+Endpoint.call_tool = None
+runpy.run_module("desk", run_name="__main__")
+"""
+
+NUMBERS = ["5", "5.0", "-0", "-0.0", "1e2", "0.07", "1e-7", "9007199254740993", "1" + "0" * 30]
+NUMBERS += ["0.1234567890123456789", "1e308", '"12345678901234567.89"', "true", "null"]
+TEXTS = ['"a"', '""', r'"\u0000\n\"\\"', r'"\ud83d\ude00"', '"zoë \u2028"', "5", "[]", "{}"]
+
+
+def call(version, tool, arguments="{}", id=1, **meta):
+    """As text, since the spelling of its numbers matters."""
+    if version == MODERN:
+        meta = {f"{META}protocolVersion": version, f"{META}clientCapabilities": {}} | meta
+    params = f'"name":"{tool}","arguments":{arguments},"_meta":{json.dumps(meta)}'
+    return f'{{"jsonrpc":"2.0","id":{json.dumps(id)},"method":"tools/call","params":{{{params}}}}}'
+
+
+def plain_calls(version, count):
+    chance = random.Random(version)
+    tools = ("get_ticket", "get_attachment", "who_am_i", "find_tickets")
+    calls = [call(version, tool, id=id) for tool, id in zip(tools, (0, "", "7", -1), strict=True)]
+    calls.append(call(version, "get_ticket", progressToken=1, other={"a": None}))
+    for _ in range(count):
+        values = {name: chance.choice(NUMBERS) for name in ("count", "amount", "price")}
+        values |= {"note": chance.choice(TEXTS), "tags": f"[{chance.choice(TEXTS)}]"}
+        given = "".join(f',"{k}":{v}' for k, v in chance.sample(list(values.items()), 2))
+        calls.append(call(version, "echo", f'{{"code":"T-1"{given}}}'))
+    return calls
+
+
+def unusual_calls(version):
+    good = call(version, "who_am_i")
+    return [
+        call(version, "no_such_tool"),
+        call(version, "who_am_i", "null"),
+        call(version, "who_am_i", "[]"),
+        call(version, "who_am_i", progressToken=1.5),
+        call(version, "echo", '{"code":"T-1","amount":1e999}'),
+        call(version, "echo", f'{{"code":{"[" * 300}{"]" * 300}}}'),
+        call(version, "apply_delete_ticket", '{"plan_id":"none"}'),
+        call(VERSIONS[0] if version == MODERN else MODERN, "who_am_i").replace("2026", "2099"),
+        good.replace('"id":1', '"id":true'),
+        good.replace('"2.0"', '"1.0"'),
+        good.replace(f"{META}clientCapabilities", "other"),
+    ]
+
+
+@pytest.fixture
+def api(api):
+    ticket = {"id": 2**60, "cost": 0.1, "text": "é", "extra": {"none": None, "list": [None]}}
+    api.on("GET /ticket", Reply(200, ticket))
+    api.on("GET /attachment", Reply(200, b"\x89PNG", {"content-type": "image/png"}))
+    return api
+
+
+def command(script):
+    return [sys.executable, "-c", script]
+
+
+@contextmanager
+def opened(desk, script, version):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
+    arguments = [*command(script), "--role", "agent"]
+    with subprocess.Popen(arguments, env=desk.process_env, **pipes) as process:
+
+        def send(line):
+            print(line, file=process.stdin, flush=True)
+
+        def receive():
+            return json.loads(process.stdout.readline())
+
+        if version != MODERN:
+            client = {"name": "test", "version": "1"}
+            params = {"protocolVersion": version, "capabilities": {}, "clientInfo": client}
+            send(json.dumps({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": params}))
+            receive()
+        # The first call is always the SDK's.
+        send(call(version, "who_am_i"))
+        receive()
+        try:
+            yield SimpleNamespace(send=send, receive=receive, process=process)
+        finally:
+            process.kill()
+
+
+def answers(desk, script, version, lines):
+    with opened(desk, script, version) as server:
+        return [server.send(line) or server.receive() for line in lines]
+
+
+@pytest.mark.parametrize("version", ["2025-03-26", "2025-11-25", MODERN])
+def test_on_stdio_the_answers_are_the_sdks(desk, api, version):
+    plain, unusual = plain_calls(version, 150), unusual_calls(version)
+    expected = answers(desk, BY_THE_SDK, version, plain + unusual)
+    assert answers(desk, WITHOUT_THE_SDK, version, plain) == expected[: len(plain)]
+    assert answers(desk, AS_IT_IS, version, unusual) == expected[len(plain) :]
+    outcomes = [answer["result"]["isError"] for answer in expected[: len(plain)]]
+    assert outcomes[:3] == [False] * 3 and 20 < sum(outcomes) < len(plain) - 20
+
+
+def headers_for(version, line):
+    headers = {
+        "content-type": "application/json",
+        "accept": "application/json, text/event-stream",
+        "mcp-protocol-version": version,
+    }
+    name = json.loads(line)["params"]["name"]
+    return headers | ({"mcp-method": "tools/call", "mcp-name": name} if version == MODERN else {})
+
+
+def answers_over_http(desk, script, requests):
+    server = SimpleNamespace(
+        command=command(script), process_env=desk.process_env, package=desk.package, env=desk.env
+    )
+    with Listening(server, "--role", "agent", "--no-auth") as http, httpx2.Client() as client:
+        replies = [client.post(f"{http.url}/mcp", content=b, headers=h) for b, h in requests]
+    return [
+        (reply.status_code, reply.json() if reply.text.startswith("{") else reply.text)
+        for reply in replies
+    ]
+
+
+def test_over_http_the_answers_are_the_sdks(desk, api):
+    plain = [(line, headers_for(v, line)) for v in VERSIONS for line in plain_calls(v, 10)]
+    unusual = [(line, headers_for(v, line)) for v in VERSIONS[3:] for line in unusual_calls(v)]
+    for version in VERSIONS[3:]:
+        good = headers_for(version, line := call(version, "who_am_i"))
+        for name in good:
+            unusual.append((line, good | {name: "other"}))
+            unusual.append((line, {key: value for key, value in good.items() if key != name}))
+            unusual.append((line, [(name, "other"), *good.items()]))
+    expected = answers_over_http(desk, BY_THE_SDK, plain + unusual)
+    assert answers_over_http(desk, WITHOUT_THE_SDK, plain) == expected[: len(plain)]
+    assert answers_over_http(desk, AS_IT_IS, unusual) == expected[len(plain) :]
+    assert {status for status, _ in expected} >= {200, 400, 406}
+
+
+@pytest.mark.parametrize("version", ["2025-11-25", MODERN])
+def test_progress_cancelling_and_the_end_of_the_input(desk, api, version):
+    ended = threading.Event()
+    api.on("GET /ticket", lambda request: ended.wait(60) and Reply(200, {"id": 1}))
+    cancel = {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": "2"}}
+    try:
+        with opened(desk, WITHOUT_THE_SDK, version) as server:
+            server.send(call(version, "get_ticket", id=2, progressToken="mine"))
+            progress = server.receive()
+            server.send(json.dumps(cancel))
+            server.send(call(version, "get_ticket", id=3))
+            rest = server.process.communicate(timeout=60)[0]
+    finally:
+        ended.set()
+    assert progress == {
+        "jsonrpc": "2.0",
+        "method": "notifications/progress",
+        "params": {
+            "progressToken": "mine",
+            "progress": 1,
+            "message": "The API has not answered yet.",
+        },
+    }
+    replies = [reply for reply in map(json.loads, rest.splitlines()) if "id" in reply]
+    closed = {"code": -32000, "message": "Connection closed"}
+    assert replies == [{"jsonrpc": "2.0", "id": 3, "error": closed}]
+    assert server.process.returncode == 0
