@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from ..store import Database
@@ -143,7 +143,7 @@ def resolve(db: Database, seen: StoredPlan, person: Person, made: Mapping[str, b
         event = Event(outcome, person, "terminal", step, failure)
         journal.add(event, db.now)
         state.log(db, plan.id, event)
-    plan = replace(journal.applied_to(plan, db.now), state="finished")
+    plan = journal.applied_to(plan, db.now).but(state="finished")
     result = without_result("A person confirmed it.")
     plan = plan.having(failure=journal.failure(plan, final=True), result=result)
     state.log(db, plan.id, Event("resolved", person, "terminal", detail={"status": plan.status}))

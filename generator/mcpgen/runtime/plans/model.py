@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import shlex
-from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple, Self
 
@@ -192,8 +191,7 @@ class Progress(Struct, frozen=True, omit_defaults=True):
     failure: Failure | None = None
 
 
-@dataclass(frozen=True)
-class StoredPlan:
+class StoredPlan(Struct, frozen=True):
     id: str
     proposal: Proposal
     created_at: float
@@ -249,8 +247,11 @@ class StoredPlan:
     def results_so_far(self) -> dict[str, Any]:
         return self.progress.failure.results if self.progress.failure else {}
 
+    def but(self, **changes: Any) -> Self:
+        return msgspec.structs.replace(self, **changes)
+
     def having(self, **progress: Any) -> Self:
-        return replace(self, progress=msgspec.structs.replace(self.progress, **progress))
+        return self.but(progress=msgspec.structs.replace(self.progress, **progress))
 
     def approved(self, approval: Approval) -> Self:
         return self.having(approval=approval)

@@ -8,6 +8,7 @@ import logging
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Protocol
 
 from ..core import clock
@@ -135,10 +136,9 @@ class Server(ServerConfig):
     def context(self, caller: Caller) -> Context:
         deadline = asyncio.get_running_loop().time() + DEADLINE_SECONDS
         # One person acting for two tenants is two callers.
-        who = encode_json([caller.issuer, caller.id, caller.tenant])
+        who = caller.issuer, caller.id, caller.tenant
         credentials = {api.name: api.scope for api in self.apis}
-        upstream = b"[%b,%b]" % (self._settings, encode_json(list(credentials.values())))
-        scope = hashlib.sha256(who + upstream).hexdigest()
+        scope = _scope(who, self._settings, *credentials.values())
         return Context(caller, clock.now(), deadline, scope=scope, credentials=credentials)
 
     def local_problems(self, roles: Sequence[str]) -> list[str]:
@@ -197,6 +197,12 @@ class Server(ServerConfig):
         """The MCP server for this OS user, for an `mcp.Client` in the same process."""
         catalog, user = self.configure_local(roles, profile)
         return self.endpoint(catalog, lambda request: caller or user).mcp_server()
+
+
+@lru_cache(maxsize=1000)
+def _scope(who: tuple[str, ...], settings: bytes, *credentials: str) -> str:
+    upstream = b"[%b,%b]" % (settings, encode_json(credentials))
+    return hashlib.sha256(encode_json(who) + upstream).hexdigest()
 
 
 def _by_name(actions: Sequence[Action]) -> dict[str, Tool[Any]]:
