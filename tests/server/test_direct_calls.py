@@ -2,10 +2,7 @@
 
 import json
 import random
-import subprocess
-import sys
 import threading
-from contextlib import contextmanager
 from types import SimpleNamespace
 
 import httpx2
@@ -13,41 +10,22 @@ import pytest
 
 from support.api import Reply
 from support.listening import Listening
+from support.raw_stdio import (
+    AS_IT_IS,
+    BY_THE_SDK,
+    META,
+    MODERN,
+    WITHOUT_THE_SDK,
+    call,
+    command,
+    opened,
+)
 
-META = "io.modelcontextprotocol/"
-MODERN = "2026-07-28"
 VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", MODERN)
-
-AS_IT_IS = "import runpy; runpy.run_module('desk', run_name='__main__')"
-# While calls are traced, the SDK answers all of them.
-BY_THE_SDK = """
-import runpy
-from opentelemetry import trace
-from opentelemetry.sdk.trace import TracerProvider
-
-trace.set_tracer_provider(TracerProvider())
-runpy.run_module("desk", run_name="__main__")
-"""
-# A tool call that reaches the SDK's handler fails, which shows the ones that do not.
-WITHOUT_THE_SDK = """
-import runpy
-from desk._runtime.serving.protocol import Endpoint
-
-Endpoint.call_tool = None
-runpy.run_module("desk", run_name="__main__")
-"""
 
 NUMBERS = ["5", "5.0", "-0", "-0.0", "1e2", "0.07", "1e-7", "9007199254740993", "1" + "0" * 30]
 NUMBERS += ["0.1234567890123456789", "1e308", '"12345678901234567.89"', "true", "null"]
 TEXTS = ['"a"', '""', r'"\u0000\n\"\\"', r'"\ud83d\ude00"', '"zoë \u2028"', "5", "[]", "{}"]
-
-
-def call(version, tool, arguments="{}", id=1, **meta):
-    """As text, since the spelling of its numbers matters."""
-    if version == MODERN:
-        meta = {f"{META}protocolVersion": version, f"{META}clientCapabilities": {}} | meta
-    params = f'"name":"{tool}","arguments":{arguments},"_meta":{json.dumps(meta)}'
-    return f'{{"jsonrpc":"2.0","id":{json.dumps(id)},"method":"tools/call","params":{{{params}}}}}'
 
 
 def plain_calls(version, count):
@@ -88,39 +66,9 @@ def api(api):
     return api
 
 
-def command(script):
-    return [sys.executable, "-c", script]
-
-
-@contextmanager
-def opened(desk, script, version):
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
-    arguments = [*command(script), "--role", "agent"]
-    with subprocess.Popen(arguments, env=desk.process_env, **pipes) as process:
-
-        def send(line):
-            print(line, file=process.stdin, flush=True)
-
-        def receive():
-            return json.loads(process.stdout.readline())
-
-        if version != MODERN:
-            client = {"name": "test", "version": "1"}
-            params = {"protocolVersion": version, "capabilities": {}, "clientInfo": client}
-            send(json.dumps({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": params}))
-            receive()
-        # The first call is always the SDK's.
-        send(call(version, "who_am_i"))
-        receive()
-        try:
-            yield SimpleNamespace(send=send, receive=receive, process=process)
-        finally:
-            process.kill()
-
-
-def answers(desk, script, version, lines):
-    with opened(desk, script, version) as server:
-        return [server.send(line) or server.receive() for line in lines]
+def answers(desk, way, version, lines):
+    with opened(desk, way, version) as server:
+        return [server.ask(line) for line in lines]
 
 
 @pytest.mark.parametrize("version", ["2025-03-26", "2025-11-25", MODERN])
@@ -143,9 +91,9 @@ def headers_for(version, line):
     return headers | ({"mcp-method": "tools/call", "mcp-name": name} if version == MODERN else {})
 
 
-def answers_over_http(desk, script, requests):
+def answers_over_http(desk, way, requests):
     server = SimpleNamespace(
-        command=command(script), process_env=desk.process_env, package=desk.package, env=desk.env
+        command=command(desk, way), process_env=desk.process_env, package=desk.package, env=desk.env
     )
     with Listening(server, "--role", "agent", "--no-auth") as http, httpx2.Client() as client:
         replies = [client.post(f"{http.url}/mcp", content=b, headers=h) for b, h in requests]
@@ -174,14 +122,12 @@ def test_over_http_the_answers_are_the_sdks(desk, api):
 def test_progress_cancelling_and_the_end_of_the_input(desk, api, version):
     ended = threading.Event()
     api.on("GET /ticket", lambda request: ended.wait(60) and Reply(200, {"id": 1}))
-    cancel = {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": "2"}}
     try:
         with opened(desk, WITHOUT_THE_SDK, version) as server:
-            server.send(call(version, "get_ticket", id=2, progressToken="mine"))
-            progress = server.receive()
-            server.send(json.dumps(cancel))
+            progress = server.ask(call(version, "get_ticket", id=2, progressToken="mine"))
+            server.send(method="notifications/cancelled", params={"requestId": "2"})
             server.send(call(version, "get_ticket", id=3))
-            rest = server.process.communicate(timeout=60)[0]
+            rest = server.end()
     finally:
         ended.set()
     assert progress == {
@@ -193,7 +139,6 @@ def test_progress_cancelling_and_the_end_of_the_input(desk, api, version):
             "message": "The API has not answered yet.",
         },
     }
-    replies = [reply for reply in map(json.loads, rest.splitlines()) if "id" in reply]
+    replies = [reply for reply in rest if "id" in reply]
     closed = {"code": -32000, "message": "Connection closed"}
     assert replies == [{"jsonrpc": "2.0", "id": 3, "error": closed}]
-    assert server.process.returncode == 0

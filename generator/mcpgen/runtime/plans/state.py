@@ -203,8 +203,6 @@ def log(db: Database, plan_id: str, event: Event, reply: str | None = None) -> N
         None if reply is None else reply.encode(),
         inbox_key(shelf, event.person) if shelf and event.person else None,
     )
-    if event.event in ("approved", "declined", "rejected") and (plan := find(db, plan_id)):
-        db.after_commit.append(partial(count_plan, plan.proposal.tool, event.event))
 
 
 def events(db: Database, condition: str, *values: object) -> Iterator[LoggedEvent]:

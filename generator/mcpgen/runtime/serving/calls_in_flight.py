@@ -11,26 +11,42 @@ from mcp.shared.dispatcher import coerce_request_id
 from msgspec import UNSET
 
 from ..core.context import Caller
+from ..tools.base import Host
 from .direct import Direct, PlainCall, error_reply
 from .eras import encoded
 from .lines import Lines
+from .opening import Opening
+from .questions import Questions
 
 # For a host that has stopped reading.
 _CLOSING_SECONDS = 1
 
 
 class CallsInFlight:
-    def __init__(self, direct: Direct, lines: Lines, caller: Caller, version: str) -> None:
+    def __init__(self, direct: Direct, lines: Lines, caller: Caller, opening: Opening) -> None:
         self._direct = direct
         self._lines = lines
         self._caller = caller
-        self._version = version
+        self._version = opening.version
+        self._questions = Questions(lines)
+        self._host = self._legacy_host(opening) if opening.handshake else None
         self._ids: dict[asyncio.Task[None], int | str] = {}
         self._unwanted: set[asyncio.Task[Any] | None] = set()
 
-    def start(self, line: bytes) -> bool:
+    def _legacy_host(self, opening: Opening) -> Host | None:
+        try:
+            capabilities = types.ClientCapabilities.model_validate(opening.capabilities)
+        except ValueError:
+            return None
+        return Host(capabilities, self._questions.elicit)
+
+    def take(self, line: bytes) -> bool:
         """False if the line is the SDK's."""
-        if (call := self._direct.recognise(line, self._caller, self._version)) is None:
+        if self._questions.take_answer(line):
+            return True
+        has_host = self._host is not None
+        call = self._direct.recognise(line, self._caller, self._version, has_host=has_host)
+        if call is None:
             return False
         task = asyncio.create_task(self._answer(call))
         self._ids[task] = call.id
@@ -45,7 +61,9 @@ class CallsInFlight:
         token = call.params.meta.progress_token
         report = None if token is UNSET else partial(self._report, token)
         try:
-            answer = await self._direct.answer(call, self._caller, self._version, report)
+            answer = await self._direct.answer(
+                call, self._caller, self._version, self._host, report
+            )
         except asyncio.CancelledError:
             answer = error_reply(call, types.CONNECTION_CLOSED, "Connection closed")
         if asyncio.current_task() not in self._unwanted:

@@ -1,7 +1,7 @@
 """Answers a plain `tools/call` as the SDK would, without its dispatch.
 
 That dispatch takes over a quarter of a small call's CPU. The SDK keeps every message that is faulty
-or unusual, every call that may have to ask the host, and all calls while they are traced.
+or unusual, all calls while they are traced, and those that may ask a host which only it can reach.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from mcp.types import INTERNAL_ERROR
 from msgspec import UNSET, Struct, UnsetType, field
 
 from ..core.context import Caller
+from ..tools.base import Host
 from ..tools.calls import ToolRunner, internal_error
 from ..tools.catalog import Catalog, add_links
 from ..tools.notifying import Report
@@ -53,7 +54,9 @@ class Direct:
     catalog: Catalog
     runner: ToolRunner
 
-    def recognise(self, message: bytes, caller: Caller, version: str) -> PlainCall | None:
+    def recognise(
+        self, message: bytes, caller: Caller, version: str, *, has_host: bool = False
+    ) -> PlainCall | None:
         """None for a message that is the SDK's. `version` is the one that the transport expects."""
         if len(message) > LONGEST_MESSAGE or sum(map(message.count, b"[{")) > _MOST_BRACKETS:
             return None
@@ -66,13 +69,18 @@ class Direct:
             is_of_era = meta.version == version and meta.capabilities is not UNSET
         else:
             is_of_era = meta.version is UNSET
-        return call if is_of_era and tool and not tool.may_ask_host else None
+        return call if is_of_era and tool and (has_host or not tool.may_ask_host) else None
 
     async def answer(
-        self, call: PlainCall, caller: Caller, version: str, report: Report | None = None
+        self,
+        call: PlainCall,
+        caller: Caller,
+        version: str,
+        host: Host | None = None,
+        report: Report | None = None,
     ) -> bytes:
         tool = self.catalog.tools[call.params.name]
-        result = await self.runner.call(tool, caller, call.params.arguments, report=report)
+        result = await self.runner.call(tool, caller, call.params.arguments, host, report)
         add_links(result, tool, caller, version)
         if version == MODERN_VERSION:
             result = result | modern_envelope(self.runner.server)

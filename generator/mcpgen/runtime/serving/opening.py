@@ -26,6 +26,7 @@ class Opening:
         # The legacy handshake so far. The SDK must see it too, to know the client.
         self.handshake: list[bytes] = []
         self.version = MODERN_VERSION
+        self.capabilities: dict[str, Any] = {}
 
     def answer(self, line: bytes) -> bytes | None:
         """The reply: b"" for a message that needs none, and None for one that is the SDK's."""
@@ -71,7 +72,7 @@ class Opening:
                 "capabilities": capabilities,
                 "clientInfo": {"name": str(), "version": str()},
             } if version in LEGACY_VERSIONS and _are_capabilities(capabilities):
-                self.version = version
+                self.version, self.capabilities = version, capabilities
                 agreed = {"protocolVersion": version, "serverInfo": server_info(self._server)}
                 return {"result": agreed | self._offer()}
         return None

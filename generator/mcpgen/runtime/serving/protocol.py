@@ -12,10 +12,12 @@ from mcp import MCPError, types
 from mcp.server.caching import CacheHint
 from mcp.server.context import HandlerResult, ServerRequestContext
 from mcp.server.lowlevel import Server as McpServer
+from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from opentelemetry import trace
 
 from ..core.context import Caller
 from ..core.errors import foreseen
+from ..tools.base import Host
 from ..tools.calls import ToolRunner, internal_error
 from ..tools.catalog import Catalog, add_links, is_allowed
 from .direct import Direct
@@ -69,8 +71,9 @@ class Endpoint:
         if (tool := self.catalog.tool(params.name, caller)) is None:
             raise MCPError(types.INVALID_PARAMS, f"Unknown tool: {params.name[:100]}")
         report = partial(_report, request) if "progress_token" in (request.meta or ()) else None
+        host = _host_of(request, params) if tool.may_ask_host else None
         result: HandlerResult = await self.runner.call(
-            tool, caller, params.arguments or {}, request, params, report=report
+            tool, caller, params.arguments or {}, host, report
         )
         if not isinstance(result, dict):
             return result
@@ -98,6 +101,14 @@ class Endpoint:
             known = foreseen(error) or internal_error(resource.uri, True)
             raise MCPError(types.INTERNAL_ERROR, known.message, {"code": known.code}) from None
         return {"contents": [contents], "resultType": "complete"}
+
+
+def _host_of(request: Request, params: types.CallToolRequestParams) -> Host:
+    session = request.session
+    if request.protocol_version in MODERN_PROTOCOL_VERSIONS:
+        return Host(session.client_capabilities, params=params)
+    elicit = partial(session.elicit_form, related_request_id=request.request_id)
+    return Host(session.client_capabilities, elicit if session.can_send_request else None)
 
 
 async def _report(request: Request, progress: float, message: str) -> None:

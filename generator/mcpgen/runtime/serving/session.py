@@ -28,7 +28,7 @@ async def serve_session(
 ) -> None:
     """The opening's handshake was answered already, so the SDK reads it and its answer is dropped."""
     mcp, direct, handshake = endpoint.mcp_server(), endpoint.direct(), opening.handshake
-    calls = CallsInFlight(direct, lines, caller, opening.version) if direct else None
+    calls = CallsInFlight(direct, lines, caller, opening) if direct else None
     streams = _Streams(lines, calls, [*handshake, unanswered], drop_first_reply=bool(handshake))
     try:
         if handshake:
@@ -75,11 +75,11 @@ class _Streams:
             await self._refuse_if_request(line)
 
     async def _next_line(self) -> bytes | None:
-        """The next that is no direct call. The SDK gets the first request, which settles the era."""
+        """The next that belongs to no direct call. The SDK gets the first request, which settles the era."""
         if self._already_read:
             return self._already_read.popleft()
         line = await self._lines.read()
-        while line and self._calls and self._calls.start(line):
+        while line and self._calls and self._calls.take(line):
             line = await self._lines.read()
         return line
 
