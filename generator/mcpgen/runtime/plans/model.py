@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import shlex
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple, Self
 
 import msgspec
@@ -126,6 +127,7 @@ def standing(caller: Caller) -> list[str]:
     return [digest(caller.issuer, capacity) for capacity in capacities]
 
 
+@lru_cache(maxsize=1000)
 def inbox_key(shelf: Literal["asked", "decided"], person: Person) -> str:
     return digest(shelf, person.issuer, person.id)
 

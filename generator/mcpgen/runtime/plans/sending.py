@@ -5,11 +5,11 @@ from __future__ import annotations
 import asyncio
 import hashlib
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
 import msgspec
+from msgspec import Struct
 
 from ..core.errors import ToolError
 from ..language.secrets import slow_digest
@@ -30,8 +30,7 @@ _KEY_LIFETIME = 3600.0
 _PATIENCE, _BULK_PATIENCE, _IN_FLIGHT_PATIENCE = 7.5, 300.0, 20.0
 
 
-@dataclass(frozen=True)
-class Permit:
+class Permit(Struct, frozen=True):
     """What a turn may do. A resumed plan loses these as its circumstances change."""
 
     send: bool = True
@@ -39,8 +38,7 @@ class Permit:
     prove: bool = True
 
 
-@dataclass(frozen=True)
-class _Task:
+class _Task(Struct, frozen=True):
     """A write or an undo, as a step of the journal."""
 
     step: str
