@@ -137,7 +137,9 @@ async def seek_approval(
         # While the host was asking, the plan may have expired or been decided elsewhere.
         current = decisions.existing(db, plan.id)
         decider = Decider(Person.of(ctx.caller), "elicit", name_in(ctx.caller.claims))
-        failed_before = current.progress.declined or bool(db.get(f"unanswered {plan.id}"))
+        failed_before = answer != "yes" and (
+            current.progress.declined or bool(db.get(f"unanswered {plan.id}"))
+        )
         if current.waiting and answer == "no":
             current = decisions.decline(db, current, decider)
         elif current.waiting and answer == "yes" and not is_approved(current, server):

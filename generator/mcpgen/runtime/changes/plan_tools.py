@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any, Generic, Unpack
 
@@ -157,7 +156,7 @@ class _PlanTool(Tool[InputT]):
         """Apart from the time at which each was worked out."""
         if _shows_the_same(old, new):
             return True
-        then = replace(owner.ctx, now=old.now, reads={}, warnings=[])
+        then = owner.ctx.but(now=old.now, reads={}, warnings=[])
         import_reads(then, export_reads(owner.ctx))
         try:
             _, new = await self.action.work_out(then, owner, arguments, new.request, new.routes)
