@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import MISSING, dataclass, fields
+from dataclasses import MISSING, fields
 from functools import cache
 from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin, get_type_hints
 
+from ..text.frozen import frozen
 from ..text.nodes import Node
 from .model import Section
 
@@ -15,7 +16,7 @@ DURATION = r"([0-9]{1,8}(?:\.[0-9]{1,3})?) ?(ms|s|m|h|d)"
 _NOT_KEYS = ("span", "written", "dropped")
 
 
-@dataclass(frozen=True)
+@frozen
 class Key:
     attribute: str
     type: Any

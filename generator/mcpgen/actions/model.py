@@ -7,12 +7,13 @@ a text, or a mapping or list of values.
 from __future__ import annotations
 
 import dataclasses
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import timedelta
 from decimal import Decimal
 from typing import Annotated, Literal, TypeVar, dataclass_transform
 
 from ..text.diagnostics import Span
+from ..text.frozen import frozen
 from ..text.nodes import Node, Word
 
 Size = Annotated[int, range(2**31)]
@@ -25,9 +26,7 @@ T = TypeVar("T")
     eq_default=False, kw_only_default=True, frozen_default=True, field_specifiers=(field,)
 )
 def section(cls: type[T]) -> type[T]:
-    """Frozen for mypy only. Each method that `dataclass` writes slows every command's start."""
-    cls.__doc__ = cls.__doc__ or cls.__name__
-    return dataclass(kw_only=True, eq=False, repr=False)(cls)
+    return frozen(cls, eq=False, kw_only=True)
 
 
 @section

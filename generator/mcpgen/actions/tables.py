@@ -6,12 +6,12 @@ import csv
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from io import StringIO
 from itertools import islice, takewhile
 from pathlib import Path
 
 from ..text.diagnostics import Diagnostics, Source, Span, UserError, error
+from ..text.frozen import frozen
 from ..text.nodes import Word
 from ..text.source import MAX_BYTES
 from .model import Request, section
@@ -37,7 +37,7 @@ class Ticket(Request):
     description: Word | None
 
 
-@dataclass(frozen=True)
+@frozen
 class _Row:
     cells: list[str]
     span: Span

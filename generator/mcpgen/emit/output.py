@@ -6,13 +6,13 @@ import json
 import re
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Literal
 
 from ..text.diagnostics import Diagnostic, UserError, error
+from ..text.frozen import frozen
 from ..text.render import shown_path
 
 MANIFEST = ".mcpgen-manifest.json"
@@ -22,7 +22,7 @@ _WRITTEN_ONCE = "hooks.py"
 _PLAIN_PATH = re.compile(r"[^/\\:\0]+(/[^/\\:\0]+)*")
 
 
-@dataclass(frozen=True)
+@frozen
 class Change:
     path: str
     verb: Literal["create", "update", "remove"]

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+
+from ..text.frozen import frozen
 
 _RUNTIME = Path(__file__).parent.parent / "runtime"
 # The runtime is our own formatted source, and parsing it would slow every `generate`.
@@ -22,7 +23,7 @@ _HTTP_ONLY = ("http", "page-client-", "approval-webhook")
 Module = tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class RuntimeCopy:
     # Each file's text, by its path within the runtime.
     files: dict[str, str]

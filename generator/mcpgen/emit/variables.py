@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 
 from .. import ir
 from ..runtime.core import variables as runtime_variables
 from ..runtime.core.variables import api_prefix, server_prefix
+from ..text.frozen import frozen
 from .runtime import RuntimeCopy
 
 _OPTIONS = {
@@ -28,7 +28,7 @@ _CONTENTS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Variable:
     name: str
     # Never a user's text, since it is written into comments.
@@ -37,7 +37,7 @@ class Variable:
     secret: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Environment:
     # Credentials, addresses and settings.
     declared: list[Variable]

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
+
+from ..text.frozen import frozen
 
 Content = Literal["text", "private_key", "certificate", "service_account"]
 Kind = Literal[
@@ -28,7 +30,7 @@ Kind = Literal[
 _KEY_PLACES = {"HeaderKey": "header", "QueryKey": "query", "CookieKey": "cookie"}
 
 
-@dataclass(frozen=True)
+@frozen
 class Secret:
     variable: str
     prefix: str = ""
@@ -36,7 +38,7 @@ class Secret:
     required: bool = True
 
 
-@dataclass(frozen=True)
+@frozen
 class Credential:
     """A call of the runtime's class `kind`."""
 

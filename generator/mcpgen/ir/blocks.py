@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from ..expr.types import Type
+from ..text.frozen import frozen
 from .calls import Call
 from .slots import Code
 
 
-@dataclass(frozen=True)
+@frozen
 class Loop:
     target: Code
     items: Code
@@ -19,7 +18,7 @@ class Loop:
     source: str = ""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Rule:
     position: int
     needs: frozenset[str]
@@ -32,12 +31,12 @@ class Rule:
     already_done: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Value:
     code: Code
 
 
-@dataclass(frozen=True)
+@frozen
 class Use:
     flow: Flow
     function: Code
@@ -45,7 +44,7 @@ class Use:
     collect: bool
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Step:
     name: str
     needs: frozenset[str]
@@ -64,7 +63,7 @@ class Step:
     has_run: bool = False
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Block:
     """Steps in dependency order, the rules on them, and what comes of it."""
 
@@ -77,7 +76,7 @@ class Block:
     gates: tuple[tuple[Step | Rule, ...], ...] = ()
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Flow:
     name: str
     function: str

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Any
 
 from ..expr.types import Type
 from ..spec import Operation, Parameter
+from ..text.frozen import frozen
 from .paging import Paging
 from .slots import Code, Slot
 
 
-@dataclass(frozen=True)
+@frozen
 class Variant:
     required: tuple[str, ...]
     fixed: dict[str, tuple[Any, ...]]
 
 
-@dataclass(frozen=True)
+@frozen
 class Described:
     """The top of a reply's schema, by which the reply is recognised."""
 
@@ -31,7 +31,7 @@ class Described:
     rows: tuple[str, tuple[str, ...]] | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Endpoint:
     """One function of an API's module."""
 
@@ -64,7 +64,7 @@ class Endpoint:
     is_alternative: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Argument:
     slot: Slot
     name: str
@@ -72,7 +72,7 @@ class Argument:
     type: Type
 
 
-@dataclass(frozen=True)
+@frozen
 class ErrorCase:
     status: tuple[int, ...]
     contains: str | None
@@ -84,14 +84,14 @@ class ErrorCase:
     value: Code | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Poll:
     until: Code
     every: float
     within: float
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Call:
     endpoint: Endpoint
     arguments: tuple[Argument, ...]

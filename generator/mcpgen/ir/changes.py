@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
+from ..text.frozen import frozen
 from .blocks import Block, Loop
 from .calls import Call
 from .slots import Code
 
 
-@dataclass(frozen=True)
+@frozen
 class Expectation:
     holds: Code
     message: Code
@@ -17,7 +16,7 @@ class Expectation:
     next: Code | None
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Write:
     label: str
     name: str
@@ -41,7 +40,7 @@ class Write:
     absolute: bool | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Account:
     """A read that says whose an API's credentials are."""
 
@@ -50,7 +49,7 @@ class Account:
     id: Code
 
 
-@dataclass(frozen=True)
+@frozen
 class Change:
     subjects: Code
     summary: Code | None

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from ..expr.types import ShapeType, Type
+from ..text.frozen import frozen
 from .blocks import Block, Value
 from .calls import Call
 from .slots import Code
 
 
-@dataclass(frozen=True)
+@frozen
 class Explore:
     """What a model may ask of a list's rows. Fields go by their names in the result."""
 
@@ -25,7 +24,7 @@ class Explore:
     lost: dict[str, Code]
 
 
-@dataclass(frozen=True)
+@frozen
 class Rows:
     source: Call | Value
     # The attribute that holds the rows, in a reply that is neither a list nor paged.

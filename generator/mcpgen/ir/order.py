@@ -6,20 +6,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 
+from ..text.frozen import frozen
 from .blocks import Block, Rule, Step, Use, Value
 from .calls import Call
 
 Node = Step | Rule
 
 
-@dataclass(frozen=True)
+@frozen
 class Together:
     """Branches that share nothing, and so run at the same time."""
 
     branches: list[list[Stage]]
 
 
-@dataclass(frozen=True)
+@frozen
 class Tasks:
     """Nodes whose needs cross in a way that no nesting of branches can express."""
 

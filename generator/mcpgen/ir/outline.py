@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from ..text.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class WrittenRule:
     test: str
     message: str
@@ -15,7 +15,7 @@ class WrittenRule:
     scope: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Outline:
     effect: str
     # Who must approve a change, in a few words. Empty for a read.

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from ..text.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Packaging:
     # None for the runtime's default.
     version: str | None = None

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Any, Literal
 
 from ..actions import model
 from ..expr.types import RecordField, RecordType, ShapeType, Type
 from ..spec import Spec
 from ..text.diagnostics import Span
+from ..text.frozen import frozen
 from .auth import Credential
 from .blocks import Block, Flow
 from .calls import Call, Endpoint, ErrorCase
@@ -20,7 +20,7 @@ from .requests import Request, Scenario
 from .slots import Code
 
 
-@dataclass(frozen=True)
+@frozen
 class Input:
     name: str
     attribute: str
@@ -32,7 +32,7 @@ class Input:
     alias: str | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Action:
     name: str
     kind: Literal["list", "detail", "plan", "write"]
@@ -79,7 +79,7 @@ class Action:
     timeout: float | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Api:
     name: str
     syntax: model.Api
@@ -103,13 +103,13 @@ class Api:
         return list(dict.fromkeys(call.endpoint for call in self.calls))
 
 
-@dataclass(frozen=True)
+@frozen
 class Setting:
     variable: str
     field: Input
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Resource:
     name: str
     uri: str
@@ -120,7 +120,7 @@ class Resource:
     content: str | bytes | Call
 
 
-@dataclass(frozen=True)
+@frozen
 class Hook:
     name: str
     takes: dict[str, Type]
@@ -129,7 +129,7 @@ class Hook:
     span: Span
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Program:
     syntax: model.ActionsFile
     name: str

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Any
 
+from ..text.frozen import frozen
 
-@dataclass(frozen=True)
+
+@frozen
 class Request:
     ask: str
     # Why no action serves it.
     left_out: str | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Line:
     """One call of a method of the test harness. It is written into a test, or played at once."""
 
@@ -22,7 +23,7 @@ class Line:
     options: dict[str, Any]
 
 
-@dataclass(frozen=True)
+@frozen
 class Scenario:
     """Checked against the specs and the tools. Its id is a request's, unless it stands alone."""
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import ast
-from dataclasses import dataclass
 from typing import Literal
+
+from ..text.frozen import frozen
 
 Code = ast.expr
 
 
-@dataclass(frozen=True)
+@frozen
 class Slot:
     """A place in a request: a parameter, a top-level body field, or (with no key) the body."""
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass
 
 from .. import ir
+from ..text.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Coverage:
     """Request ids. Those that an action serves are either tested or only claimed."""
 

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from .. import ir
 from ..ir.walk import result_fields
 from ..runtime.language.values import encode_json
 from ..runtime.tools.published import published
 from ..spec import Operation
+from ..text.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Summary:
     """One action in words. Each text may hold anything that a user or a spec wrote."""
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
 from ..text import nodes
 from ..text.diagnostics import Diagnostics, error, nearest
+from ..text.frozen import frozen
 from .harness import Contains, Now
 from .views import ANYTHING, View
 
@@ -27,7 +27,7 @@ _KINDS: dict[str, tuple[Any, str]] = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Reader:
     diagnostics: Diagnostics
     # Fields that the spec lacks and the actions read, as in `order['x']`.

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from .. import ir
+from ..text.frozen import frozen
 
 Path = list[str]
 
 
-@dataclass(frozen=True)
+@frozen
 class FailureTest:
     # Every key that it reads, at any depth.
     keys: set[str]

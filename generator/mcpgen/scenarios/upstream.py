@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from .. import ir
@@ -15,6 +15,7 @@ from ..spec import Operation
 from ..spec.paging import only_list
 from ..text import nodes
 from ..text.diagnostics import UserError, error, nearest
+from ..text.frozen import frozen
 from .harness import Write
 from .harness.operations import with_value
 from .replies import listing_of
@@ -25,7 +26,7 @@ from .views import ANYTHING, View
 _HEADER_NAME = re.compile(r"[A-Za-z0-9_.-]+")
 
 
-@dataclass(frozen=True)
+@frozen
 class _Target:
     name: str
     operation: Operation

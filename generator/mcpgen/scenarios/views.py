@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, cast
 
 from .. import ir
 from ..expr.types import ShapeType, Type
 from ..spec import Schema
+from ..text.frozen import frozen
 
 _KINDS = {
     "str": "string",
@@ -20,7 +21,7 @@ _KINDS = {
 _FORMATS = {"date": "date", "datetime": "date-time"}
 
 
-@dataclass(frozen=True)
+@frozen
 class ToolView:
     kind: str
     name: str | None = None

@@ -6,12 +6,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
 
 from ..runtime.core.media import is_json
 from ..text.diagnostics import Span, UserError, error, nearest
+from ..text.frozen import frozen
 from . import access, media, parameters, swagger
 from .documents import Library, Place
 from .model import Operation, OperationInfo, Reply, Scopes, Security, SecurityScheme
@@ -31,7 +32,7 @@ def load_spec(path: Path, overlays: Sequence[Path] = (), *, at: Span | None = No
     return Spec(document.root)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Entry:
     method: str
     path: str

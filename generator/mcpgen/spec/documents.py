@@ -13,6 +13,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from ..text.diagnostics import Source, Span, UserError, error, nearest
+from ..text.frozen import frozen
 from .parsing import parse
 from .positions import Keys, locate
 
@@ -83,7 +84,7 @@ def _unreadable(path: Path, problem: str, at: Span | None) -> UserError:
     return error("spec-unreadable", f"cannot read {path}: {problem}", at, fix)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Place:
     """A value of a document, and the keys that lead to it. What is absent has the value None."""
 

@@ -6,10 +6,11 @@ import json
 import re
 import warnings
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
+from ..text.frozen import frozen
 from .prose import first_sentence
 from .schema import Schema
 from .shapes import Shape
@@ -32,7 +33,7 @@ class _TooLarge(Exception):
     pass
 
 
-@dataclass(frozen=True)
+@frozen
 class _Limits:
     """How much further inlining may go."""
 

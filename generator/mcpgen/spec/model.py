@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Literal
 
+from ..text.frozen import frozen
 from .schema import Schema
 
 Location = Literal["path", "query", "header", "cookie"]
@@ -15,7 +16,7 @@ Security = tuple[tuple[str, ...], ...]
 Scopes = tuple[dict[str, tuple[str, ...]], ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class OperationInfo:
     """What is known of an operation without resolving it."""
 
@@ -28,7 +29,7 @@ class OperationInfo:
     deprecated: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class SecurityScheme:
     kind: Literal["bearer", "basic", "header", "query", "cookie", "oauth2", "other"]
     name: str | None = None
@@ -38,7 +39,7 @@ class SecurityScheme:
     description: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Parameter:
     name: str
     location: Location
@@ -58,26 +59,26 @@ class Parameter:
     examples: tuple[Any, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Encoding:
     content_type: str | None = None
     style: str | None = None
     explode: bool | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Media:
     schema: Schema
     encoding: Mapping[str, Encoding] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@frozen
 class Body:
     required: bool
     content: Mapping[str, Media]
 
 
-@dataclass(frozen=True)
+@frozen
 class Reply:
     kind: Literal["json", "text", "file", "none"]
     schema: Schema
@@ -91,7 +92,7 @@ class Reply:
     may_be_null: bool = False
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Operation:
     id: str
     method: str

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 
+from ..text.frozen import frozen
 from ..text.words import snake
 from .schema import Schema
 
@@ -26,7 +26,7 @@ _SECRET = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Field:
     path: FieldPath
     schema: Schema

@@ -6,11 +6,12 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import Literal
 
 from ..text.diagnostics import UserError
+from ..text.frozen import frozen
 from ..text.words import singular, words
 from .api import Spec
 from .model import Operation, OperationInfo
@@ -51,7 +52,7 @@ _WRITING_VERB = re.compile(
 _VERSION_OR_PREFIX = re.compile(r"v?[0-9][\w.-]*|apis?|rest|json|")
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Route:
     info: OperationInfo
     spec: Spec = field(repr=False)

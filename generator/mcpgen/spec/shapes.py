@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property, lru_cache
 from typing import Any
 
 from ..text.diagnostics import UserError
+from ..text.frozen import frozen
 from .documents import Place
 from .subtypes import is_parent, subtypes, tag_property
 from .validation import validated
@@ -29,7 +29,7 @@ _PYTHON_TYPES = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Part:
     """The keywords of one schema object, without those that it combines."""
 
@@ -91,7 +91,7 @@ def _content_format(place: Place) -> str | None:
     return "binary" if media_type and not (is_text and place.get("type")) else None
 
 
-@dataclass(frozen=True)
+@frozen
 class Shape:
     """One variant of a schema: parts that all apply. Where they conflict, the later one wins."""
 

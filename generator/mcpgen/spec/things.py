@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property, wraps
 from typing import TypeVar
 from weakref import WeakKeyDictionary
@@ -13,6 +12,7 @@ from weakref import WeakKeyDictionary
 from inflection import pluralize
 
 from ..text.diagnostics import UserError
+from ..text.frozen import frozen
 from ..text.words import singular, snake, words
 from .model import Parameter
 from .paging import only_list, rows_path, tells_of_more
@@ -46,7 +46,7 @@ _CROWD = re.compile(
 _TIME_FILTER = re.compile(r"since|until|(date_)?(created|updated|modified)(_.*)?")
 
 
-@dataclass(frozen=True)
+@frozen
 class Subject:
     """Where a reply holds the record that it is about."""
 
@@ -56,7 +56,7 @@ class Subject:
     is_in_list: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Key:
     """A path parameter that says which thing is meant."""
 
@@ -74,7 +74,7 @@ class Key:
         return next(filter(None, found), None)
 
 
-@dataclass(frozen=True)
+@frozen
 class Lookup:
     """How to find a thing by name: list it, and compare these fields."""
 

@@ -5,15 +5,16 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 from typing import Literal
 
+from .frozen import frozen
 
-@dataclass(frozen=True, eq=False)
+
+@frozen(eq=False)
 class Source:
     path: Path
     text: str
@@ -23,7 +24,7 @@ class Source:
         return [0, *accumulate(len(line) + 1 for line in self.text.split("\n"))]
 
 
-@dataclass(frozen=True)
+@frozen
 class Span:
     """A stretch of a file, in character offsets."""
 
@@ -40,7 +41,7 @@ class Span:
         return self.start - self.source.line_starts[self.line - 1] + 1
 
 
-@dataclass(frozen=True)
+@frozen
 class Diagnostic:
     id: str
     message: str

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Self, final
 
 from .diagnostics import Span
+from .frozen import frozen
 
 
 class Word(str):
@@ -34,21 +34,21 @@ class Word(str):
 
 
 @final
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Scalar:
     value: Word | int | Decimal | bool | None
     span: Span
 
 
 @final
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Sequence:
     items: list[Node]
     span: Span
 
 
 @final
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Mapping:
     entries: dict[Word, Node]
     span: Span

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ import yaml
 
 from . import yaml_traps as traps
 from .diagnostics import Diagnostics, Source, Span, UserError, error
+from .frozen import frozen
 from .nodes import Mapping, Node, Scalar, Sequence, Word
 
 MAX_BYTES = 8_000_000
@@ -89,7 +89,7 @@ def parse_yaml(source: Source, diagnostics: Diagnostics) -> Node:
     raise UserError(*trapped)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Anchored:
     node: Node
     values: int

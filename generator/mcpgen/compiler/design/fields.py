@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from ... import ir
 from ...actions import model
@@ -12,6 +11,7 @@ from ...expr.secrets import is_unmarked_secret
 from ...expr.types import NUMBERS, Type
 from ...ir.walk import result_fields
 from ...text.diagnostics import Span
+from ...text.frozen import frozen
 from ...text.nodes import Mapping, Node, Scalar, Word
 from ...text.words import snake
 from .finding import Finding, input_span, warning
@@ -32,7 +32,7 @@ _REWORKED = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class _Use:
     """A name in a tool's inputs or, at any depth, in its result."""
 

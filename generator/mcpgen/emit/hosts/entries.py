@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass
 from typing import Any
 
+from ...text.frozen import frozen
 from ..variables import Environment
 
 
-@dataclass(frozen=True)
+@frozen
 class Host:
     title: str
     # The key under which the settings list servers.
@@ -33,7 +33,7 @@ HOSTS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Entry:
     name: str
     settings: dict[str, Any]
