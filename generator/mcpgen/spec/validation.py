@@ -1,7 +1,7 @@
 """Validates one object of a spec at a time with openapi-pydantic, once it is reached.
 
 Only the keys that are read are handed over, so a fault in an example or an extension is no error.
-Importing the library takes longer than most commands do, so it waits for the first call.
+The library is slow to import, so that waits for the first call.
 """
 
 from __future__ import annotations
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 
 from ..text.diagnostics import UserError
 from .documents import Place
+from .openapi_models import model_named
 
 if TYPE_CHECKING:
     import openapi_pydantic as oas
@@ -44,13 +45,12 @@ def validated(
 ) -> oas.Server: ...
 def validated(model: str, place: Place, keys: Iterable[str], changes: _Changes = None, /) -> Any:
     """The `keys` at `place`, as an OpenAPI 3.1 object. `changes` mend what is known to differ."""
-    import openapi_pydantic
     from pydantic import ValidationError
 
     place.expect(dict, "a mapping")
     data = {key: place.get(key) for key in keys} | dict(changes or {})
     try:
-        return getattr(openapi_pydantic, model).model_validate(
+        return model_named(model).model_validate(
             {key: value for key, value in data.items() if value is not None}
         )
     except ValidationError as invalid:
