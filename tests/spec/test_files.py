@@ -46,6 +46,13 @@ def test_half_a_surrogate_pair_can_be_written_out(load):
     assert load(text, name="a.json").title == "\ufffd \U0001f600 \\ud83d"
 
 
+@pytest.mark.parametrize("lax", ["0", "NaN", '"two\r\nlines"'])
+def test_json_numbers_keep_their_digits_in_strict_and_lax_files(load, lax):
+    text = json.dumps(yaml.safe_load(ENUM % "[VALUES]") | {"x-lax": "LAX"}).replace('"LAX"', lax)
+    spec = load(text.replace('"VALUES"', "0.10, 1e400, 36893488147419103233"), name="a.json")
+    assert [*map(str, first_parameter(spec).schema.enum)] == ["0.10", "1E+400", str(2**65 + 1)]
+
+
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
 TOWER = "a0: &a0 x\n" + "".join(
     f"a{n + 1}: &a{n + 1} {'[' * 150}*a{n}{']' * 150}\n" for n in range(9)
@@ -67,6 +74,7 @@ TOWER = "a0: &a0 x\n" + "".join(
         ("a.yaml", "a: é\x07", "spec-syntax"),
         ("a.yaml", "a: 1\n---\nb: 2", "spec-syntax"),
         ("a.yaml", "a: é".encode("utf-16"), "spec-unreadable"),
+        ("a.json", '{"a": "é"}'.encode("latin-1"), "spec-unreadable"),
         ("a.yaml", "", "spec-version"),
         ("a.yaml", "<html>", "spec-version"),
     ],

@@ -26,8 +26,7 @@ from mcpgen.draft.arguments import arguments_of, body_of
 from mcpgen.scenarios.harness.matching import as_json, settled
 from mcpgen.scenarios.samples import sample_argument
 from mcpgen.spec import load_spec
-from mcpgen.spec.parsing import parse
-from mcpgen.text.diagnostics import Source
+from mcpgen.spec.parsing import SpecFile, parse
 from support.api import Reply, StandIn
 from support.needs import ROOT, SHARED, needs
 from support.project import Project
@@ -168,7 +167,7 @@ def test_a_sample_of_each_document(tmp_path, subtests):
             servers.append(server)
             requests = list(sent_requests(server, actions, api))
             if row["spec version"][:3] in VALIDATORS:
-                data = parse(Source(path, path.read_text(encoding="utf-8")))
+                data = parse(SpecFile(path, path.read_bytes()))
                 document = SchemaPath.from_dict(
                     json.loads(json.dumps(data, default=float)), base_uri=path.as_uri()
                 )

@@ -14,7 +14,7 @@ from urllib.parse import quote, unquote
 
 from ..text.diagnostics import Source, Span, UserError, error, nearest
 from ..text.frozen import frozen
-from .parsing import parse
+from .parsing import SpecFile, parse
 from .positions import Keys, locate
 
 MAX_BYTES = 64_000_000
@@ -52,12 +52,12 @@ class Library:
         except ValueError:
             raise _unreadable(path, "that is not a file name", at) from None
         if key not in self._documents:
-            source = Source(path, self._read(path, at))
+            source = SpecFile(path, self._read(path, at), at)
             name = Path(os.path.relpath(path, self.entry.parent)).as_posix()
             self._documents[key] = Document(source, name, parse(source), self)
         return self._documents[key]
 
-    def _read(self, path: Path, at: Span | None) -> str:
+    def _read(self, path: Path, at: Span | None) -> bytes:
         try:
             if not path.is_file():
                 if re.match("https?:", str(path)):
@@ -70,13 +70,9 @@ class Library:
                 limit = f"{MAX_BYTES // 10**6} MB and {MAX_FILES:,} files"
                 message = f"{path.name} takes the spec past the limit of {limit}"
                 raise error("spec-limit", message, at, "cut the spec down to the paths in use")
-            return path.read_text(encoding="utf-8-sig")
+            return path.read_bytes()
         except OSError as fault:
             raise _unreadable(path, str(fault.strerror).lower(), at) from None
-        except UnicodeDecodeError as fault:
-            line = fault.object.count(b"\n", 0, fault.start) + 1
-            message = f"cannot read {path}: line {line} is not UTF-8"
-            raise error("spec-unreadable", message, at, "save the file as UTF-8") from None
 
 
 def _unreadable(path: Path, problem: str, at: Span | None) -> UserError:

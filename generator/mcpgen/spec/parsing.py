@@ -7,10 +7,21 @@ import json
 import re
 from collections.abc import Iterator
 from decimal import Decimal, InvalidOperation
+from functools import cached_property
+from io import BytesIO, TextIOWrapper
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
+import msgspec
 import yaml
+from yaml import (
+    MappingEndEvent,
+    MappingStartEvent,
+    ScalarEvent,
+    SequenceEndEvent,
+    SequenceStartEvent,
+)
 
 from ..text.diagnostics import Source, Span, UserError, error
 
@@ -38,12 +49,30 @@ _HOLDERS = frozenset((dict, list))
 _NO_KEY: Any = object()
 
 
+class SpecFile(Source):
+    """Its text is decoded on first use, since sound JSON is parsed faster from the bytes."""
+
+    def __init__(self, path: Path, content: bytes, at: Span | None = None) -> None:
+        self.path = path
+        self.content = content
+        self._at = at
+
+    @cached_property
+    def text(self) -> str:  # type: ignore[override]
+        try:
+            return TextIOWrapper(BytesIO(self.content), encoding="utf-8-sig").read()
+        except UnicodeDecodeError as fault:
+            line = fault.object.count(b"\n", 0, fault.start) + 1
+            message = f"cannot read {self.path}: line {line} is not UTF-8"
+            raise error("spec-unreadable", message, self._at, "save the file as UTF-8") from None
+
+
 def is_json_text(source: Source) -> bool:
     suffix = source.path.suffix.lower()
     return suffix == ".json" or (suffix not in (".yaml", ".yml") and source.text[:1] == "{")
 
 
-def parse(source: Source) -> Any:
+def parse(source: SpecFile) -> Any:
     collecting = gc.isenabled()
     gc.disable()  # Nothing here is garbage, and looking for it doubles the time.
     try:
@@ -73,7 +102,15 @@ def copied(value: Any) -> Any:
     return [copied(item) for item in value] if isinstance(value, list) else value
 
 
-def _from_json(source: Source) -> Any:
+def _from_json(source: SpecFile) -> Any:
+    try:
+        return msgspec.json.Decoder(float_hook=Decimal).decode(source.content)
+    except (ValueError, InvalidOperation):
+        return _from_lax_json(source)
+
+
+def _from_lax_json(source: Source) -> Any:
+    """Slower, but it takes a BOM, NaN and raw line ends in a string, and says where a fault is."""
     text = source.text
     if any(_ESCAPE.findall(text)):  # Half of a surrogate pair could not be written out again.
         text = _ESCAPE.sub(lambda escape: "\\ufffd" if escape[1] else escape[0], text)
@@ -107,26 +144,28 @@ def _build(source: Source) -> Any:
     stack: list[tuple[Any, Any, str | None, int]] = []
     anchors: dict[str, tuple[Any, int]] = {}
     count = aliased = 0
-    event: Any
-    while (event := next_event()) is not None:
-        kind: Any = event.__class__
+    for event in iter(next_event, None):
+        kind = type(event)
         count += 1
-        if kind is yaml.ScalarEvent:
+        if kind is ScalarEvent:
             value = event.value
             is_key = key is _NO_KEY and type(container) is dict
             if not is_key and (event.implicit[0] or _has_plain_tag(event)):
                 value = _scalar(value)
             if event.anchor:
                 anchors[event.anchor] = value, 1
-        elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
+            if is_key:
+                key = value
+                continue
+        elif kind is MappingStartEvent or kind is SequenceStartEvent:
             if len(stack) == MAX_DEPTH:
                 raise _too_deep(source, event.start_mark.index)
             stack.append((container, key, event.anchor, count))
-            container, key = {} if kind is yaml.MappingStartEvent else [], _NO_KEY
+            container, key = {} if kind is MappingStartEvent else [], _NO_KEY
             continue
-        elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
+        elif kind is MappingEndEvent or kind is SequenceEndEvent:
             value = container
-            if kind is yaml.MappingEndEvent and "<<" in value:
+            if kind is MappingEndEvent and "<<" in value:
                 value = _with_merged_keys(value)
             container, key, anchor, started = stack.pop()
             if anchor:
@@ -168,7 +207,7 @@ def _has_plain_tag(event: Any) -> bool:
 def _scalar(text: str) -> Any:
     if text in _WORDS:
         return _WORDS[text]
-    number = _NUMBER.fullmatch(text)
+    number = None if text[0].isalpha() else _NUMBER.fullmatch(text)
     # `001` is a code, as it is in actions.yaml. Under a numeric type, `as_typed` mends it.
     if number is None or re.fullmatch("0[0-9]+", text):
         return text

@@ -14,10 +14,10 @@ from typing import Literal
 from .frozen import frozen
 
 
-@frozen(eq=False)
 class Source:
-    path: Path
-    text: str
+    def __init__(self, path: Path, text: str) -> None:
+        self.path = path
+        self.text = text
 
     @cached_property
     def line_starts(self) -> list[int]:
