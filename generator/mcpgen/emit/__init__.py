@@ -11,14 +11,18 @@ def generate(program: ir.Program) -> dict[str, str]:
     from .project import project_files
     from .runtime import copy_runtime
     from .suite import test_files
-    from .tidy import tidy
+    from .tidy import tidying
 
     package = f"src/{program.package}"
     modules = Modules(program)
     files = {f"{package}/{path}": text for path, text in modules.all()}
     files |= test_files(program)
     code = {path: text for path, text in files.items() if path.endswith(".py")}
-    files |= tidy(code, [program.package])
-    runtime = copy_runtime(modules.runtime)
+    with tidying(code, program.package) as ruff:
+        with ruff.mending_imports():
+            runtime = copy_runtime(modules.runtime)
+        with ruff.formatting():
+            files |= project_files(program, runtime)
+        files |= ruff.files()
     files |= {f"{package}/_runtime/{path}": text for path, text in runtime.files.items()}
-    return dict(sorted((files | project_files(program, runtime)).items()))
+    return dict(sorted(files.items()))
