@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import Iterator
 from decimal import Decimal, InvalidOperation
-from functools import cached_property
+from functools import cached_property, lru_cache
 from io import BytesIO, TextIOWrapper
 from itertools import chain
 from pathlib import Path
@@ -76,12 +76,17 @@ def parse(source: SpecFile) -> Any:
     collecting = gc.isenabled()
     gc.disable()  # Nothing here is garbage, and looking for it doubles the time.
     try:
-        data = _from_json(source) if is_json_text(source) else _from_yaml(source)
+        if is_json_text(source):
+            return _within_depth(_from_json(source), source)
+        return _from_yaml(source)
     except RecursionError:
         raise _too_deep(source, 0) from None
     finally:
         if collecting:
             gc.enable()
+
+
+def _within_depth(data: Any, source: Source) -> Any:
     if sum(1 for _ in levels(data)) > MAX_DEPTH:
         raise _too_deep(source, 0)
     return data
@@ -144,6 +149,7 @@ def _build(source: Source) -> Any:
     stack: list[tuple[Any, Any, str | None, int]] = []
     anchors: dict[str, tuple[Any, int]] = {}
     count = aliased = 0
+    at_limit = False
     for event in iter(next_event, None):
         kind = type(event)
         count += 1
@@ -161,6 +167,7 @@ def _build(source: Source) -> Any:
             if len(stack) == MAX_DEPTH:
                 raise _too_deep(source, event.start_mark.index)
             stack.append((container, key, event.anchor, count))
+            at_limit = at_limit or len(stack) == MAX_DEPTH
             container, key = {} if kind is MappingStartEvent else [], _NO_KEY
             continue
         elif kind is MappingEndEvent or kind is SequenceEndEvent:
@@ -197,17 +204,20 @@ def _build(source: Source) -> Any:
     if len(documents) > 1:
         position = max(source.text.find("\n---", 1) + 1, 0)
         raise _unparsable(source, position, "YAML", "the file holds several documents")
-    return documents[0] if documents else None
+    data = documents[0] if documents else None
+    # Otherwise the stack has shown that it is shallow enough.
+    return _within_depth(data, source) if aliased or at_limit else data
 
 
 def _has_plain_tag(event: Any) -> bool:
     return bool(event.tag) and event.tag.endswith((":int", ":float", ":bool", ":null"))
 
 
+@lru_cache(maxsize=1024)  # Most of a spec is the same few words.
 def _scalar(text: str) -> Any:
     if text in _WORDS:
         return _WORDS[text]
-    number = None if text[0].isalpha() else _NUMBER.fullmatch(text)
+    number = _NUMBER.fullmatch(text)
     # `001` is a code, as it is in actions.yaml. Under a numeric type, `as_typed` mends it.
     if number is None or re.fullmatch("0[0-9]+", text):
         return text
