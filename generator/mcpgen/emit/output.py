@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
+from functools import cache
 from hashlib import sha256
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
@@ -38,6 +40,7 @@ def compare(files: Mapping[str, str], folder: Path, *, force: bool = False) -> l
     wanted[MANIFEST] = (
         json.dumps({"version": _MANIFEST_VERSION, "files": hashes}, indent=2).encode() + b"\n"
     )
+    read = _Reader(folder).read
     try:
         recorded = _read_manifest(folder)
     except UserError:
@@ -46,7 +49,7 @@ def compare(files: Mapping[str, str], folder: Path, *, force: bool = False) -> l
         recorded = {}
     changes = []
     for path in [*sorted(recorded.keys() - wanted.keys()), *wanted]:
-        old, new = _read(folder, path), wanted.get(path)
+        old, new = read(path), wanted.get(path)
         if old is None:
             changes += [Change(path, "create", new)] if new is not None else []
         elif not _is_users(path) and (new is None or _hash(old) != _hash(new)):
@@ -130,26 +133,33 @@ def _hash(content: bytes) -> str:
     return sha256(content.replace(b"\r\n", b"\n")).hexdigest()
 
 
-def _read(folder: Path, path: str) -> bytes | None:
-    target = folder / path
-    try:
-        if not target.resolve().is_relative_to(folder.resolve()):
-            message = f"{path} leads outside {shown_path(folder)}"
+class _Reader:
+    """Reads a project's files, and refuses any that a link puts outside its folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        # Following links is slow, and most files share their folder with others.
+        self._is_inside = cache(lambda path: path.resolve().is_relative_to(folder.resolve()))
+
+    def read(self, path: str) -> bytes | None:
+        target = self._folder / path
+        try:
+            if not self._is_inside(target if os.path.islink(target) else target.parent):
+                message = f"{path} leads outside {shown_path(self._folder)}"
+                fix = "replace the link with a real file or folder"
+                raise error("unwritable-output", message, None, fix)
+            return target.read_bytes()
+        except FileNotFoundError:
+            return None
+        except (OSError, RuntimeError) as fault:
+            message = f"cannot read {target}: {getattr(fault, 'strerror', fault)}"
             raise error(
-                "unwritable-output", message, None, "replace the link with a real file or folder"
-            )
-        return target.read_bytes()
-    except FileNotFoundError:
-        return None
-    except (OSError, RuntimeError) as fault:
-        message = f"cannot read {target}: {getattr(fault, 'strerror', fault)}"
-        raise error(
-            "unwritable-output", message, None, "mend that, or choose another `--out`"
-        ) from None
+                "unwritable-output", message, None, "mend that, or choose another `--out`"
+            ) from None
 
 
 def _read_manifest(folder: Path) -> dict[str, str]:
-    content = _read(folder, MANIFEST)
+    content = _Reader(folder).read(MANIFEST)
     if content is None:
         return {}
     with suppress(ValueError, LookupError, TypeError, RecursionError):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
@@ -59,34 +60,39 @@ class RuntimeCopy:
 def copy_runtime(imported: Iterable[str]) -> RuntimeCopy:
     """The modules with these dotted names, the command line, and all that those import."""
     waiting = [tuple(name.split(".")) for name in ("serving.cli", *imported)]
+    uncopied = _modules()
     files: dict[str, str] = {}
-    seen: set[Module] = set()
     while waiting:
         module = waiting.pop()
-        path = None if module in seen else _file(module)
-        seen.add(module)
-        if path is None:
+        paths = uncopied.pop(module, None)
+        if paths is None:
             continue
-        is_package = path.name == "__init__.py"
-        for copied in [path, *(_data_files(path.parent) if is_package and module else ())]:
-            files[copied.relative_to(_RUNTIME).as_posix()] = copied.read_text("utf-8")
-        text = files[path.relative_to(_RUNTIME).as_posix()]
-        waiting += [module[:-1], *_imported(text, module if is_package else module[:-1])]
+        files |= {path: (_RUNTIME / path).read_text("utf-8") for path in paths}
+        package = module if paths[0].endswith("__init__.py") else module[:-1]
+        waiting += [module[:-1], *_imported(files[paths[0]], package)]
     return RuntimeCopy(files)
 
 
-def _file(module: Module) -> Path | None:
-    base = _RUNTIME.joinpath(*module)
-    return next((p for p in (base / "__init__.py", base.with_suffix(".py")) if p.is_file()), None)
-
-
-def _data_files(package: Path) -> list[Path]:
-    return [path for path in package.iterdir() if path.is_file() and path.suffix != ".py"]
+def _modules() -> dict[Module, list[str]]:
+    """The path of each module's source, followed for a package by those of its data files."""
+    found = {}
+    for folder, _, names in os.walk(_RUNTIME):
+        if "__init__.py" not in names:
+            continue
+        package = Path(folder).relative_to(_RUNTIME).parts
+        paths = {name: "/".join([*package, name]) for name in names}
+        found[package] = [paths.pop("__init__.py")]
+        for name, path in paths.items():
+            if name.endswith(".py"):
+                found[*package, name.removesuffix(".py")] = [path]
+            elif package:
+                found[package].append(path)
+    return found
 
 
 def _imported(text: str, package: Module) -> Iterator[Module]:
     for dots, module, names in _RELATIVE_IMPORT.findall(text):
         base = (*package[: len(package) - len(dots) + 1], *filter(None, module.split(".")))
         yield base
-        # An imported name may be a module. Lower case only: some file systems would find `Api`.
-        yield from ((*base, name) for name in re.findall(r"\b[a-z]\w*", names))
+        # An imported name may be a module.
+        yield from ((*base, name) for name in re.findall(r"\w+", names))
