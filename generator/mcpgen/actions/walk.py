@@ -20,12 +20,13 @@ def parts(root: object, kind: type[T]) -> Iterator[T]:
     inner: Any = ()
     if isinstance(root, dict):
         inner = root.values()
-    elif isinstance(root, list | tuple):
+    elif isinstance(root, (list, tuple)):
         inner = root
     elif isinstance(root, Section):
         inner = (getattr(root, field.name) for field in fields(root))
     for part in inner:
-        yield from parts(part, kind)
+        if part is not None:
+            yield from parts(part, kind)
 
 
 def written(node: Node) -> str:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import fields, is_dataclass
 from functools import cache
-from typing import TypeVar, cast
+from typing import Any, TypeVar
 
 from ..expr.types import ShapeField
 from .blocks import Flow, Use
@@ -18,14 +18,14 @@ T = TypeVar("T")
 
 def parts(root: object, kind: type[T]) -> Iterator[T]:
     """Everything of one class within a piece of the IR. Flows are not entered."""
-    waiting = [root]
+    waiting: list[Any] = [root]
     while waiting:
         part = waiting.pop()
         if isinstance(part, kind):
             yield part
         if isinstance(part, (dict, list, tuple)):
             waiting += reversed(part.values() if isinstance(part, dict) else part)
-        elif names := _fields_to_enter(cast(Hashable, type(part))):
+        elif names := _fields_to_enter(part.__class__):
             waiting += [value for name in names if (value := getattr(part, name)) is not None]
 
 

@@ -113,16 +113,19 @@ def _depends_on_data(node: ast.AST) -> bool:
     return False
 
 
+def _condition_of(part: object) -> object:
+    if isinstance(part, (ir.Step, ir.Write)):
+        return part.when
+    if isinstance(part, ir.Loop):
+        return part.condition
+    return isinstance(part, (ir.Rule, ir.Expectation, ir.Poll))
+
+
 def _may_refuse(action: ir.Action) -> bool:
     """Whether the action could be sound and still refuse sample data, or leave fields out."""
     pieces, rows, change = pieces_of(action), action.rows, action.change
     conditions = [
-        *parts(pieces, ir.Rule),
-        *parts(pieces, ir.Expectation),
-        *parts(pieces, ir.Poll),
-        *(step.when for step in parts(pieces, ir.Step)),
-        *(write.when for write in parts(pieces, ir.Write)),
-        *(loop.condition for loop in parts(pieces, ir.Loop)),
+        *map(_condition_of, parts(pieces, object)),
         rows and (rows.keep or rows.keep_after_steps),
         change and change.second_approver,
     ]

@@ -106,10 +106,10 @@ class Spec:
     def _entries(self) -> dict[str, _Entry]:
         """By id, which is the route where `operationId` is missing or repeated."""
         entries = list(self._find_entries())
-        uses = Counter(entry.place.text("operationId") for entry in entries)
+        ids = [entry.place.text("operationId") for entry in entries]
+        uses = Counter(ids)
         by_id = {}
-        for entry in entries:
-            id = entry.place.text("operationId")
+        for id, entry in zip(ids, entries, strict=True):
             by_id[id if id and uses[id] == 1 and not _route(id) else entry.route] = entry
         return by_id
 
@@ -122,7 +122,7 @@ class Spec:
             try:
                 item = written.followed()
                 # Keys beside a path's `$ref` add to it.
-                keys = item.entries() | written.entries()
+                keys = item.entries() | (written.entries() if item is not written else {})
                 methods = {key.upper(): keys[key] for key in keys if key.lower() in _METHODS}
                 methods |= item["additionalOperations"].entries()
             except UserError as fault:

@@ -73,6 +73,8 @@ def shown_path(path: Path) -> str:
 
 def printable(text: str) -> str:
     """One line that cannot move a terminal's cursor or turn the text round."""
+    if text.isprintable():
+        return str(text)
     return "".join(c if c.isprintable() else " " if c.isspace() else "\ufffd" for c in text)
 
 

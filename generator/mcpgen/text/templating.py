@@ -40,6 +40,8 @@ def _environment() -> Environment:
         # A wheel holds them in the package, and a checkout at its top.
         loader=FileSystemLoader([package / "templates", package.parent.parent / "templates"]),
         autoescape=select_autoescape(["html.j2"]),
+        # A template is rendered too few times to repay the folding of its constants.
+        optimized=False,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
