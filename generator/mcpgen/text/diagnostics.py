@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from difflib import get_close_matches
 from functools import cached_property
 from itertools import accumulate
@@ -83,17 +82,28 @@ class Diagnostics:
     def warn(self, id: str, message: str, span: Span | None, fix: str, *notes: str) -> None:
         self.add(Diagnostic(id, message, span, fix, notes, "warning"))
 
-    @contextmanager
-    def recovering(self) -> Iterator[None]:
+    def recovering(self) -> _Recovering:
         """Record a fault raised in the block, and go on after it."""
-        try:
-            yield
-        except UserError as fault:
-            self.add(*fault.diagnostics)
+        return _Recovering(self)
 
     def raise_errors(self) -> None:
         if self.error_count:
             raise UserError(*self)
+
+
+class _Recovering:
+    """One is entered for each value of actions.yaml, which `contextmanager` makes slow."""
+
+    def __init__(self, diagnostics: Diagnostics) -> None:
+        self._diagnostics = diagnostics
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, fault: BaseException | None, traceback: object) -> bool:
+        if isinstance(fault, UserError):
+            self._diagnostics.add(*fault.diagnostics)
+        return isinstance(fault, UserError)
 
 
 def nearest(word: str, choices: Iterable[str], otherwise: str = "") -> str:

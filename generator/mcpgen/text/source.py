@@ -101,7 +101,7 @@ class _Composer:
         self.source = source
         self.text = text
         self.diagnostics = diagnostics
-        self.events: Iterator[Any] = yaml.parse(text, Loader=yaml.CSafeLoader)
+        self.events: Iterator[Any] = iter(yaml.CSafeLoader(text).get_event, None)
         self.anchors: dict[str, _Anchored] = {}
         self.values = 0
         self.deepest = 0
