@@ -160,10 +160,12 @@ def _segments(name: str, text: str, pattern: str | None) -> str:
 
 
 def in_header(name: str, value: Any) -> str | None:
-    styled = value if isinstance(value, Styled) else Styled(value, "simple")
-    if styled.value is None:
-        return None
-    text = _simple(name, styled, _content(styled), str)
+    text: str = value
+    if type(value) is not str:
+        styled = value if isinstance(value, Styled) else Styled(value, "simple")
+        if styled.value is None:
+            return None
+        text = _simple(name, styled, _content(styled), str)
     if CONTROL.search(text):
         raise invalid(f"`{name}` cannot hold a line break or another control character.")
     return text
