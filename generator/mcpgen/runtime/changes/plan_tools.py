@@ -148,7 +148,8 @@ class _PlanTool(Tool[InputT]):
 
         write = partial(current_store().write, durable=False)
         plan = await write(partial(find_or_insert, may_reuse=True))
-        if await self._is_same(owner, plan.proposal, proposal, arguments):
+        is_new = plan.proposal.writes is proposal.writes
+        if is_new or await self._is_same(owner, plan.proposal, proposal, arguments):
             return plan
         return await write(partial(find_or_insert, may_reuse=False))
 
