@@ -8,6 +8,8 @@ from urllib.parse import quote
 
 import pytest
 
+from mcpgen.runtime.language.secrets import slow_digest
+from mcpgen.runtime.store.digests import digest
 from support.api import Hangup, Reply
 from support.approving import until
 from support.checkers import assert_clean
@@ -239,3 +241,15 @@ def test_a_reply_that_echoes_a_secret_is_given_once(case, api, tmp_path):
 
 def test_the_generated_code_is_clean(generate_case):
     assert_clean(generate_case("secrets"))
+
+
+def test_a_setting_is_stored_under_no_quick_digest(case, api, tmp_path):
+    api.on("*", {"id": 1, "amount": 5})
+    edits = (
+        *("actions:", "settings: {pin: {env: PIN, type: integer}}\nactions:"),
+        *("amount: = input.amount}", "amount: = input.amount + settings.pin}"),
+    )
+    with case("rotation-doubles", *edits, SHOP_TOKEN="token", PIN="4821").connect() as session:
+        session.call("pay", amount=5)
+    kept = stored(SqliteStore(tmp_path))
+    assert slow_digest(4821) in kept and digest(4821) not in kept

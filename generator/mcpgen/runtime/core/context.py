@@ -54,6 +54,8 @@ class Context(msgspec.Struct):
     # A fingerprint of the caller, the settings and each API's address and credentials. Cursors are
     # bound to it. So were the plans of store schema 1, which only this exact digest finds again.
     scope: str = ""
+    # The server's settings, as JSON.
+    settings: bytes = b""
     # Each API's fingerprint of its credentials when the call began. A file may replace them.
     credentials: dict[str, str] = {}
     # The running action, by its first tool's name.

@@ -98,7 +98,7 @@ class Proposal(Struct, frozen=True, kw_only=True):
     destructive: bool = True
     # The APIs that the action writes to. None in a plan from schema 1.
     accesses: list[Access] | None = None
-    # A digest of each setting that the action uses.
+    # A slow digest of each setting that the action uses.
     settings: dict[str, str] = {}
     # A digest of how the action's summary and each `say` are written.
     wording: str = ""

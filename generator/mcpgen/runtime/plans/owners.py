@@ -13,8 +13,9 @@ from msgspec import Struct
 
 from ..core.context import Context
 from ..core.errors import ToolError
-from ..language.values import to_json
+from ..language.values import encode_sorted, to_json
 from ..store import Database, current_store
+from ..store.digests import settings_digest
 from ..upstream import Api, Call, Reply
 from . import state
 from .model import Access, Person, StoredPlan, digest
@@ -79,7 +80,7 @@ class Owner(Struct, frozen=True):
         caller, scope = _caller_and_scope(who, frozenset(api.base_url for api in apis))
         ids = {account.read.api.name: await account.identify(caller) for account in accounts}
         accesses = [Access(api.name, api.base_url, api.scope, ids.get(api.name)) for api in apis]
-        values = {name: digest(value) for name, value in settings.items()}
+        values = {name: settings_digest(encode_sorted(value)) for name, value in settings.items()}
         return cls(ctx, caller, accesses, values, scope)
 
     def request(self, tool: str, asked: object, scope: str | None = None) -> str:

@@ -139,7 +139,14 @@ class Server(ServerConfig):
         who = caller.issuer, caller.id, caller.tenant
         credentials = {api.name: api.scope for api in self.apis}
         scope = _scope(who, self._settings, *credentials.values())
-        return Context(caller, clock.now(), deadline, scope=scope, credentials=credentials)
+        return Context(
+            caller,
+            clock.now(),
+            deadline,
+            scope=scope,
+            settings=self._settings,
+            credentials=credentials,
+        )
 
     def local_problems(self, roles: Sequence[str]) -> list[str]:
         """What is wrong with the roles of a caller who does not sign in."""

@@ -162,7 +162,7 @@ def _version_of(tool: Tool[Any]) -> str:
 
 def _name_of(tool: Tool[Any], ctx: Context, invocation: Invocation[Any]) -> str:
     """The same only for the same caller, rights, credentials, tool and arguments."""
-    who = [invocation.server.name, ctx.scope, sorted(ctx.caller.roles)]
+    who = [invocation.server.name, jobs.stored_scope(ctx), sorted(ctx.caller.roles)]
     # The name is stored, and a quick digest would make a secret argument cheap to guess.
     arguments = digested(invocation.arguments, tool.secret_inputs)
     extra = digested(invocation.extra, [(name,) for name in tool.secret_extra_inputs])

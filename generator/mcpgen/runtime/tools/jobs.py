@@ -17,6 +17,7 @@ import msgspec
 
 from ..core.context import Context
 from ..store import Database, StoreError, current_store
+from ..store.digests import digest, settings_digest
 
 Result = dict[str, Any]
 
@@ -56,9 +57,15 @@ def remove_entry(db: Database, name: str, job: str) -> bool:
     return bool(entry and entry.job == job and db.change("DELETE FROM blobs WHERE id = ?", name))
 
 
+def stored_scope(ctx: Context) -> str:
+    """As `ctx.scope`, which is not stored: it binds cursors, and would make a setting cheap to guess."""
+    caller = ctx.caller
+    settings = settings_digest(ctx.settings)
+    return digest(caller.issuer, caller.id, caller.tenant, settings, ctx.credentials)
+
+
 def _writes_of(ctx: Context) -> str:
-    # The scope itself is not stored, since it binds cursors.
-    return f"last write {current_store().server} {ctx.scope[:24]}"
+    return f"last write {current_store().server} {stored_scope(ctx)}"
 
 
 def last_write(db: Database, ctx: Context) -> bytes:
