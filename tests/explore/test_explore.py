@@ -125,7 +125,7 @@ def test_a_text_that_should_spell_a_number_and_does_not_is_an_error(session, ser
         assert session.fail("orders", **question)["code"] == "UPSTREAM_DATA"
 
 
-@pytest.mark.parametrize(("total", "requests"), [(True, 1), (False, 3)])
+@pytest.mark.parametrize(("total", "requests"), [(True, 1), (False, 2)])
 def test_a_list_past_max_is_an_error(session, serve, total, requests):
     serve(orders(*[{}] * 301), size=200, total=total)
     assert session.fail("orders", limit=0)["code"] == "TOO_MUCH_DATA"
@@ -135,7 +135,8 @@ def test_a_list_past_max_is_an_error(session, serve, total, requests):
 
 
 def test_a_part_of_a_list_is_never_counted(session, serve):
-    session.api.on("GET /orders", {"data": orders({}), "total": 2}, {"data": [], "total": 2})
+    part = {"data": orders({}), "total": 2}
+    session.api.on("GET /orders", part, {"data": [], "total": 2}, part)
     assert session.fail("orders", limit=0)["code"] == "UPSTREAM_DATA"
     session.api.on("GET /recent", {"data": orders({}), "has_more": True})
     listed = session.call("recent", limit=5)

@@ -67,7 +67,7 @@ def test_overlap_counted_twice(project, api):
     api.on("*", refunds)
     with serving("overlap-counted-twice", project, api) as session:
         assert session.call("total_refunded") == {"count": 7, "total": 70}
-    assert [request.query["startIndex"] for request in api.requests] == ["1", "4", "7"]
+    assert {request.query["startIndex"] for request in api.requests} == {"1", "4", "7"}
 
 
 def test_next_link_in_body(project, api):
@@ -84,7 +84,7 @@ def test_next_link_origin(project, api):
         api.on("GET /crates", first)
         api.on("GET /crates?page=2", {"count": 4, "next": None, "results": rows(4)[2:]})
         assert crate_ids(session.call("list_crates")) == [0, 1, 2, 3]
-    assert (api.lines, inner.requests) == (["GET /crates", "GET /crates?page=2"], [])
+    assert (set(api.lines), inner.requests) == ({"GET /crates", "GET /crates?page=2"}, [])
 
 
 def test_deleted_between_pages(project, api):

@@ -220,8 +220,8 @@ def test_numbered_pages_end_at_the_total_or_an_empty_page(session, upstream):
     upstream.on("*", Shelf(items(1, 2, 3), cap=2))
     assert session.call("all_offset") == {"ids": [1, 2, 3]}
     assert [request.target for request in upstream.requests] == [
-        *(f"/items?size=7&page={page}" for page in (1, 2)),
-        *(f"/items?size=7&offset={offset}" for offset in (0, 2, 0, 3)),
+        *(f"/items?size=7&page={page}" for page in (1, 2, 1)),
+        *(f"/items?size=7&offset={offset}" for offset in (0, 2, 3, 0)),
     ]
 
 

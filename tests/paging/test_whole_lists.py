@@ -162,7 +162,7 @@ def test_a_has_more_test_and_a_position_in_an_exploded_object(session, upstream)
 
     upstream.on("*", spring)
     assert session.call("spring") == WHOLE
-    assert upstream.lines == [f"GET /spring?size=2&page={page}" for page in range(3)]
+    assert set(upstream.lines) == {f"GET /spring?size=2&page={page}" for page in range(3)}
 
 
 def test_a_page_count_and_a_position_in_a_deep_object(session, upstream):

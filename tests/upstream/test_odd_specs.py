@@ -57,8 +57,10 @@ def test_each_style_finds_the_operation_that_it_fits(tmp_path, api):
     paging = [{"url": "= body['@odata.nextLink']"}, {"page": "page"}]
     one, two, job = [{"id": 1}], [{"id": 2}], Reply(202, {"job": "j"})
     api.on("GET /linked", {"value": one, "@odata.nextLink": "/linked?n=2"}, {"value": two})
-    # With no total, each page is read again after the next.
-    api.on("GET /paged", {"data": one}, {"data": two}, {"data": one}, {}, {"data": two}, job)
+    # Each page is read again at the end.
+    api.on("GET /paged?page=1", {"data": one}, {"data": one}, job)
+    api.on("GET /paged?page=2", {"data": two})
+    api.on("GET /paged?page=3", {})
     api.on("GET /once", Reply(200, {"data": one}, {"link": '</once?n=2>; rel="next"'}), job)
     with generate(tmp_path, spec, actions, paging=paging).against(api).connect() as session:
         assert session.call("by_link") == session.call("by_page") == {"count": 2}

@@ -248,7 +248,6 @@ def _reading(call: ir.Call, syntax: model.Read, scope: Scope) -> ir.Call:
         call,
         one_page=syntax.paging == "none",
         gives_rows=isinstance(syntax, model.Rows),
-        decides=scope.acting or scope.writing,
     )
     if poll:
         until = values.condition(poll.until, on_reply(scope.but(acting=True), call.type)).code

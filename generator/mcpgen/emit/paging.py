@@ -55,14 +55,9 @@ def _place(place: Place) -> ast.expr:
 
 def with_list_options(code: ast.expr, made: ir.Call) -> ast.expr:
     """Says how much of a list the call's user needs."""
-    if made.endpoint.paging:
-        is_rechecked = made.decides and made.endpoint.paging.style != "token"
-        method = "rechecked" if is_rechecked else None
-    elif made.one_page:
-        method = "one_page"
-    else:
-        method = "warn_if_partial" if made.gives_rows else None
-    return build.call(build.attribute(code, method)) if method else code
+    if made.endpoint.paging or not (made.one_page or made.gives_rows):
+        return code
+    return build.call(build.attribute(code, "one_page" if made.one_page else "warn_if_partial"))
 
 
 def row_key(rows: ir.Rows, action: ir.Action) -> ast.expr | None:
