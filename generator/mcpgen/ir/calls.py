@@ -109,8 +109,6 @@ class Call:
     keeps_reply: bool = False
     # It gives the rows of a list tool.
     gives_rows: bool = False
-    # A rule or a request depends on its reply.
-    decides: bool = False
     # Where an input chooses the API: the code that gives it, and the call at each of the others.
     chosen_api: Code | None = None
     alternatives: tuple[Call, ...] = ()
