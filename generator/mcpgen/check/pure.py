@@ -16,6 +16,7 @@ from ..expr.names import pascal
 from ..expr.schemas import WrittenSchema
 from ..expr.scope import Scope
 from ..expr.secrets import as_secret, secret_paths, with_paths
+from ..expr.spelling import read_to_pick
 from ..expr.syntax import parse_path
 from ..expr.text import printable
 from ..expr.types import ANY, Type
@@ -47,7 +48,8 @@ def check_pick(syntax: model.Step, scope: Scope) -> Expr:
         field = settled(printable(lower(tree, inner), tree))
         # A miss lists the choices.
         code = with_paths("keep_secret", field.code, secret_paths(field.type))
-        readers.append(build.function(variable.id, code))
+        compared = read_to_pick(Expr(code, field.type), wanted)
+        readers.append(build.function(variable.id, compared.code))
     code = build.call("pick", wanted.code, choices.code, *readers)
     return derived(code, choices.type.item, wanted, choices)
 

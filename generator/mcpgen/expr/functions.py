@@ -181,7 +181,8 @@ def _end(use: Use) -> Expr:
 def _unique(use: Use) -> Expr:
     items = use.items(Need.EVERYTHING if use.scope.acting else None)
     keep_whole(items.type)
-    return derived(build.call("unique", lazily(items.code)), list_of(items.type.item), items)
+    code = build.call("unique", lazily(items.code), **spelling.told_apart(items.type.item))
+    return derived(code, list_of(items.type.item), items)
 
 
 @function("flatten(list)")

@@ -12,6 +12,7 @@ from .collections import iterated, seal
 from .lower import lower
 from .payloads import may_empty, payload
 from .signatures import Use, function
+from .spelling import told_apart
 from .syntax import fault, source_of
 from .types import NOTHING, Type, keep_whole, list_of, map_of
 from .unify import loosely
@@ -27,7 +28,8 @@ def _group(use: Use) -> Expr:
     scope, variable, body = use.key_function(item)
     key = settled(lower(body, scope, Need.EVERYTHING if use.scope.acting else Need.NOTHING))
     keep_whole(seal(key.type))
-    code = build.call("grouped", iterated(items.code), key=build.function(variable.id, key.code))
+    key_of = build.function(variable.id, key.code)
+    code = build.call("grouped", iterated(items.code), key=key_of, **told_apart(key.type))
     return derived(code, list_of(Type("tuple", (key.type, list_of(item)))), items)
 
 

@@ -17,7 +17,7 @@ RUNTIME = {
     "core.errors": "AlreadyDone Refused",
     "language.functions": "as_amount clip count days_since divide first flatten floored from_epoch"
     " join last local nonzero one paired pick power quote rounded text_of to_date to_datetime"
-    " to_decimal to_epoch to_int total_of unique whole_days",
+    " to_decimal to_epoch to_int total_of unique whole_days with_amounts",
     "tools.explore": "ExploreTool Findings explored_page",
     "tools.inputs": "Schema ToolInput",
     "tools.lists": "ListTool Page page_of",

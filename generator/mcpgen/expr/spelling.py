@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from . import blame, build
 from .absence import Expr, absent_like, derived
-from .types import DATES, NUMBERS, Kind, Type, list_of
+from .types import DATES, NUMBERS, Kind, Path, Type, list_of
 
 _READERS = {"int": "to_int", "decimal": "to_decimal", "date": "to_date", "datetime": "to_datetime"}
 
@@ -99,6 +99,8 @@ def read_for_search(
         return value, read_each(items, nodes[1])
     if is_list and _are_amounts(value, Expr(items.code, item)):
         return _as_amount(value), _each(items, _as_amount)
+    if is_list and (paths := _amounts_within(value.type, item)):
+        return _with_amounts(value, paths), _each(items, lambda each: _with_amounts(each, paths))
     return value, items
 
 
@@ -117,12 +119,45 @@ def _as_amount(text: Expr) -> Expr:
     return derived(build.call("as_amount", text.code), text.type, text)
 
 
+def _amounts_within(*types: Type) -> list[Path]:
+    """Where lists, tuples or objects that are compared hold a text that spells a decimal."""
+    if not all(type.args or type.shape for type in types):
+        return []
+    found = (path for type in types for path, inner in type.paths() if inner.spells == "decimal")
+    return list(dict.fromkeys(found))
+
+
+def _with_amounts(value: Expr, paths: list[Path]) -> Expr:
+    written = build.constant([["*" if key is None else key for key in path] for path in paths])
+    return derived(build.call("with_amounts", value.code, written), value.type, value)
+
+
+def told_apart(type: Type) -> dict[str, ast.expr]:
+    """The keyword that makes `unique` or `grouped` agree with `==`, if one is needed."""
+    if type.spells == "decimal":
+        return {"by": build.name("as_amount")}
+    if paths := _amounts_within(type):
+        compared = _with_amounts(Expr(build.name("value"), type), paths)
+        return {"by": build.function("value", compared.code)}
+    return {}
+
+
+def read_to_pick(field: Expr, wanted: Expr) -> Expr:
+    """A field as `pick` needs it, which matches a decimal by its amount and the rest as texts."""
+    is_whole_number = "int" in (field.type.kind, field.type.spells)
+    meets_decimal = is_whole_number and "decimal" in (wanted.type.kind, wanted.type.spells)
+    is_amount = field.type.spells == "decimal" or meets_decimal or _are_amounts(field, wanted)
+    return _as_amount(field) if is_amount else field
+
+
 def read_both(
     left: Expr, right: Expr, nodes: tuple[ast.expr, ast.expr], *, ordered: bool
 ) -> tuple[Expr, Expr]:
     """The sides of a comparison. Two texts are equal as texts unless one spells a decimal."""
     if ordered and left.type.kind == right.type.kind == "tuple":
         return read_members(left, nodes[0]), read_members(right, nodes[1])
+    if not ordered and (paths := _amounts_within(left.type, right.type)):
+        return _with_amounts(left, paths), _with_amounts(right, paths)
     spelt = left.type.spells or right.type.spells
     if spelt is None:
         return left, right

@@ -12,12 +12,14 @@ T = TypeVar("T")
 K = TypeVar("K")
 
 
-def grouped(items: Iterable[T], key: Callable[[T], K]) -> list[tuple[K, list[T]]]:
-    """Each key with its items, in the order in which the keys first appear."""
+def grouped(
+    items: Iterable[T], key: Callable[[T], K], by: Callable[[K], object] | None = None
+) -> list[tuple[K, list[T]]]:
+    """Each key with its items, in order of first appearance. `by` gives what tells keys apart."""
     groups: dict[object, tuple[K, list[T]]] = {}
     for item in items:
         value = key(item)
-        groups.setdefault(hashable(value), (value, []))[1].append(item)
+        groups.setdefault(hashable(by(value) if by else value), (value, []))[1].append(item)
     return list(groups.values())
 
 
