@@ -66,9 +66,10 @@ def _described(reply: Described) -> ast.expr:
     flags = {key: build.constant(True) for key, value in vars(reply).items() if value is True}
     fields = [] if reply.fields is None else [_field_names(reply.fields)]
     items = {} if reply.items is None else {"items": _field_names(reply.items)}
-    if reply.rows:
-        key, row_fields = reply.rows
-        items["rows"] = ast.Tuple([build.constant(key), _field_names(row_fields)], ast.Load())
+    if reply.within:
+        items["within"] = build.mapping({key: _described(inner) for key, inner in reply.within})
+    if reply.required:
+        items["required"] = build.constant(reply.required)
     return build.call("Described", *fields, **items, **flags)
 
 

@@ -24,11 +24,12 @@ class Described:
     # Those of the object, and of the list's items. None where the reply is never of that kind.
     fields: tuple[str, ...] | None
     items: tuple[str, ...] | None
-    has_required: bool
-    nullable: bool
-    or_scalar: bool
-    # The key of the list that the object wraps, and the fields of its items.
-    rows: tuple[str, tuple[str, ...]] | None = None
+    # How many fields the spec requires.
+    required: int = 0
+    nullable: bool = False
+    or_scalar: bool = False
+    # The lists that the object wraps and the objects on the way to them, each after its key.
+    within: tuple[tuple[str, Described], ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
