@@ -112,7 +112,7 @@ def endpoint_of(site: Site, given: Collection[ir.Slot], write: bool) -> ir.Endpo
         base_url=_own_server(api, operation),
         unwrap=unwrap,
         failure_test=failure_tree(api.syntax.failed_when),
-        described=described(operation.reply),
+        described=described(operation.reply, checked),
         takes_api=takes_api,
     )
     api.paging_fields[endpoint] = scope.unit.fields_read

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from .. import ir
 from ..expr.syntax import is_expression, parse
 from ..ir.calls import Described
+from ..ir.paging import Path
+from ..runtime.core.paging_words import SECTION, bare
 from ..spec import Reply, Schema
-from ..spec.paging import only_list
+from ..spec.paging import only_list, rows_path
 from ..text import nodes
 from ..text.diagnostics import UserError, error
+
+_MOST_WRAPPERS = 3
 
 
 def unwrap_path(node: nodes.Node | None) -> tuple[str, ...]:
@@ -34,8 +38,8 @@ def unwrap_path(node: nodes.Node | None) -> tuple[str, ...]:
                 raise error("bad-unwrap", message, node.span, fix)
 
 
-def described(reply: Reply) -> Described | None:
-    """From the spec alone, so that what other actions read makes no difference."""
+def described(reply: Reply, paging: ir.Paging | None) -> Described | None:
+    """From the spec and the call alone, so that what other actions read makes no difference."""
     options = _options(reply.schema)
     if reply.kind != "json" or any(option.kind == "any" for option in options):
         return None
@@ -45,26 +49,45 @@ def described(reply: Reply) -> Described | None:
     fields, items = _names(objects) if objects else None, _names(rows) if lists else None
     if not fields and not items:
         return None
+    paths = paging.items.paths if paging else _row_paths(reply.schema, _MOST_WRAPPERS)
     return Described(
         fields=fields,
         items=items,
-        has_required=all(map(_requires_a_field, [*objects, *rows])),
+        required=min(map(_count_required, [*objects, *rows])),
         nullable=reply.may_be_null and not lists,
         or_scalar=len(objects) + len(lists) < len(options),
-        rows=_wrapped_rows(reply.schema),
+        within=_within(reply.schema, list(paths)),
     )
 
 
-def _wrapped_rows(schema: Schema) -> tuple[str, tuple[str, ...]] | None:
-    """An object with an id is a record, whatever list it holds."""
-    if schema.variants or "id" in schema.properties or not (path := only_list(schema)):
-        return None
-    # A fault in the rows' schema is reported where an action reads them.
+def _row_paths(schema: Schema, levels: int) -> Iterator[Path]:
+    """Where its rows may be. An object with an id is a record, whatever list it holds."""
+    if not levels or schema.kind != "object" or schema.variants or "id" in schema.properties:
+        return
     with suppress(UserError):
-        rows = _options(schema.properties[path[0]].items)
-        if all(row.kind == "object" for row in rows) and (names := _names(rows)):
-            return path[0], names
-    return None
+        yield from filter(None, (only_list(schema), rows_path(schema)))
+        fields = schema.readable_properties
+        objects = [
+            k for k in fields if fields[k].kind == "object" and not SECTION.fullmatch(bare(k))
+        ]
+        if len(objects) == 1:
+            yield from ((*objects, *path) for path in _row_paths(fields[objects[0]], levels - 1))
+
+
+def _within(schema: Schema, paths: list[Path]) -> tuple[tuple[str, Described], ...]:
+    """What lies along those of the paths that end in a list of objects."""
+    found = []
+    for key in dict.fromkeys(path[0] for path in paths if path and path[0] in schema.properties):
+        field = schema.properties[key]
+        # A fault in the rows' schema is reported where an action reads them.
+        with suppress(UserError):
+            if field.kind == "array":
+                rows = _options(field.items)
+                if all(row.kind == "object" for row in rows) and (names := _names(rows)):
+                    found.append((key, Described(None, names)))
+            elif within := _within(field, [path[1:] for path in paths if path[:1] == (key,)]):
+                found.append((key, Described(_names(_options(field)), None, within=within)))
+    return tuple(found)
 
 
 def _options(schema: Schema) -> tuple[Schema, ...]:
@@ -77,11 +100,11 @@ def _names(objects: Iterable[Schema]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for names in each for name in names)) if all(each) else ()
 
 
-def _requires_a_field(schema: Schema) -> bool:
+def _count_required(schema: Schema) -> int:
     if not schema.required:
-        return False
+        return 0
     known = schema.readable_properties
-    return any(key not in known or not known[key].write_only for key in schema.required)
+    return sum(key not in known or not known[key].write_only for key in schema.required)
 
 
 def header_names(call: ir.Call) -> frozenset[str]:

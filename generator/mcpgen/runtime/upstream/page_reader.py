@@ -10,7 +10,6 @@ import msgspec
 
 from ..language.steps import each
 from .failures import Fault
-from .lookalikes import refuse_strange_rows
 from .page import ApiPage, Claims, Paging
 from .positions import (
     ByOffset,
@@ -155,7 +154,8 @@ class PageReader(Generic[T]):
 
     def _rows(self, reply: Reply[Any], position: Position) -> ApiPage[T]:
         self._call.refuse_missing_body(reply)
-        refuse_strange_rows(reply, self._call.described)
+        if described := self._call.described:
+            self._call.refuse_lookalike(reply, described.within)
         read = self._paging.items
         items = read(reply)
         whole = Identities(items, lambda: read(reply.holding(reply.whole)), self._paging.id)

@@ -1,0 +1,131 @@
+"""A notice that shares an id or a name with the record, and strange rows deep in a reply."""
+
+from itertools import count
+
+import pytest
+
+from support.wire import (
+    INTEGER,
+    TEXT,
+    connected,
+    content,
+    detail,
+    document,
+    generate,
+    listing,
+    operation,
+    parameter,
+    record,
+)
+
+REFUNDS = listing(record(id=INTEGER, state=TEXT))
+ORDER = record(id=TEXT, name=TEXT, status=TEXT, note=TEXT, refunds=REFUNDS)
+SEARCH = record(
+    took=INTEGER,
+    _shards=record(failures=listing(record(reason=TEXT))),
+    hits=record(max_score=INTEGER, hits=REFUNDS),
+)
+DEEP = record(data=record(shop=record(refunds=REFUNDS)))
+SPEC = document(
+    operation("getOrder", "GET /order", reply=content(ORDER)),
+    operation(
+        "getStrict", "GET /strict", reply=content(ORDER | {"required": ["id", "status", "note"]})
+    ),
+    operation("pageOrder", "GET /pages", parameter("page"), reply=content(ORDER)),
+    operation("search", "GET /search", reply=content(SEARCH)),
+    operation("pageSearch", "GET /hits", parameter("page"), reply=content(SEARCH)),
+    operation("getDeep", "GET /deep", reply=content(DEEP)),
+    operation("addOrder", "POST /order", reply=content(ORDER)),
+)
+
+
+def counting(call, rows, **keys):
+    return detail(
+        call, returns={"open": f"= len([r for r in {rows} if r.state == 'open'])"}, **keys
+    )
+
+
+ACTIONS = {
+    "order": counting("getOrder", "reply.refunds"),
+    "strict": counting("getStrict", "reply.refunds"),
+    "tested": counting("getOrder", "reply.refunds", failed_when="= body.status == 'down'"),
+    "order_pages": counting("pageOrder", "reply", paging={"page": "page"}),
+    "name": detail("getOrder", returns={"name": "= reply.name"}),
+    "message": detail("getOrder", returns={"message": "= reply['message']"}),
+    "search": counting("search", "reply.hits.hits"),
+    "search_pages": counting(
+        "pageSearch", "reply", paging={"page": "page", "items": "= body.hits.hits"}
+    ),
+    "took": detail("search", returns={"took": "= reply.took"}),
+    "deep": counting("getDeep", "reply.data.shop.refunds"),
+    "add": {
+        "kind": "write",
+        "description": "Adds an order.",
+        "subject": "order {input.n}",
+        "input": {"n": INTEGER},
+        "writes": {"added": {"call": "addOrder"}},
+        "returns": {"id": "= added.id", "note": "= added.note"},
+    },
+}
+NONE_OPEN, OPEN, STRANGE = {"open": 0}, [{"state": "open"}], [{"doc": {"state": "open"}}]
+_numbers = count()
+
+
+@pytest.fixture(scope="module")
+def session(tmp_path_factory):
+    with connected(generate(tmp_path_factory.mktemp("lookalikes"), SPEC, ACTIONS)) as session:
+        yield session
+
+
+@pytest.mark.parametrize(
+    ("tool", "reply", "named"),
+    [
+        ("order", {"id": "a1", "message": "Back at 5"}, "`id`, `message`"),
+        ("order", {"name": "Upgrade", "from": 4, "until": 5}, "`name`, `from`, `until`"),
+        ("order", {"id": "a1", "status": "maintenance", "message": "Back at 5"}, "`status`"),
+        ("order", {"name": "RateLimited", "refunds": None, "message": "Wait."}, "`refunds`"),
+        ("strict", {"id": "a1", "status": "down", "until": 5}, "`until`"),
+        ("order_pages", {"id": "a1", "message": "Back at 5"}, "`id`, `message`"),
+        ("name", {"name": "SERVICE_UNAVAILABLE", "message": "Back at 5"}, "`name`, `message`"),
+        ("search", {"hits": {"hits": STRANGE}}, "`doc` at `body.hits.hits`"),
+        ("search", {"took": 1, "hits": {"results": OPEN}}, "`results` at `body.hits`"),
+        ("search_pages", {"hits": {"hits": STRANGE}}, "`doc` at `body.hits.hits`"),
+        ("order_pages", {"id": "a1", "refunds": STRANGE}, "`doc` at `body.refunds`"),
+        ("deep", {"data": {"shop": {"refunds": STRANGE}}}, "`body.data.shop.refunds`"),
+    ],
+)
+def test_a_lookalike_is_an_error_that_names_its_keys(session, upstream, tool, reply, named):
+    upstream.on("*", reply)
+    error = session.fail(tool)
+    assert (error["code"], named in error["message"]) == ("UPSTREAM_DATA", True), error
+
+
+@pytest.mark.parametrize(
+    ("tool", "reply", "result"),
+    [
+        ("order", {"id": "a1"}, NONE_OPEN),
+        ("order", {"id": "a1", "new": 1}, NONE_OPEN),
+        ("order", {"id": "a1", "_links": {}, "@odata.etag": "1", "$schema": "a"}, NONE_OPEN),
+        ("order", {"id": "a1", "note": None, "a": 1, "b": 2, "message": "Hello"}, NONE_OPEN),
+        ("order", {"id": "a1", "status": "failed", "message": "Card declined"}, NONE_OPEN),
+        ("order", {"id": "a1", "success": True, "message": "No refunds"}, NONE_OPEN),
+        ("strict", {"id": "a1"}, NONE_OPEN),
+        ("tested", {"id": "a1", "message": "Hello"}, NONE_OPEN),
+        ("name", {"name": "Maintenance", "a": 1, "b": 2}, {"name": "Maintenance"}),
+        ("message", {"id": "a1", "message": "Host not found"}, {"message": "Host not found"}),
+        ("search", {"hits": {"hits": [*STRANGE, *OPEN]}}, {"open": 1}),
+        ("search", {"hits": {"max_score": None}}, NONE_OPEN),
+        ("search", {"took": 1, "hits": {}}, NONE_OPEN),
+        ("search", {"_shards": {"failures": STRANGE}, "hits": {"hits": []}}, NONE_OPEN),
+        ("took", {"took": 1, "hits": {"hits": STRANGE}}, {"took": 1}),
+    ],
+)
+def test_a_sparse_reply_still_answers(session, upstream, tool, reply, result):
+    upstream.on("*", reply)
+    assert session.call(tool) == result
+
+
+def test_an_id_shows_that_a_write_was_made_unless_it_comes_with_bad_news(session, upstream):
+    upstream.on("*", {"id": "a1", "message": "Thank you"}, {"id": "b2", "message": "Try again"})
+    assert session.call("add", n=next(_numbers)) == {"id": "a1"}
+    assert session.fail("add", n=next(_numbers))["code"] == "OUTCOME_UNKNOWN"
