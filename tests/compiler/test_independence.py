@@ -12,7 +12,18 @@ from mcpgen.emit import generate
 from mcpgen.emit.modules import Modules
 from mcpgen.text.diagnostics import Diagnostics
 from support.needs import ROOT
-from support.wire import INTEGER, TEXT, content, document, listing, operation, parameter, record
+from support.small import file_of
+from support.wire import (
+    INTEGER,
+    TEXT,
+    content,
+    detail,
+    document,
+    listing,
+    operation,
+    parameter,
+    record,
+)
 
 
 def schema(name):
@@ -129,6 +140,45 @@ def test_other_actions_change_no_byte_of_a_tool_or_of_the_flows_that_it_calls(pr
             assert files[name] == alone[name][0][name], (name, chosen)
             for definition in alone[name][1].split("\n\n\n")[1:]:
                 assert definition.strip() in flows, (name, chosen)
+
+
+def test_classes_whose_names_collide_are_named_by_the_spec_alone(project):
+    either = {"oneOf": [schema("Order"), schema("OrderLine")]}
+    schemas = {
+        "Order": record(
+            line_item=record(a=TEXT),
+            tax=record(a=TEXT, rate=record(a=TEXT)),
+            taxes=listing(record(a=TEXT)),
+            tax_rate=record(a=TEXT),
+            a=TEXT,
+        ),
+        "OrderLine": record(item=record(a=TEXT), a=TEXT),
+        "order_line": record(a=TEXT),
+    }
+    reply = record(
+        **{name: schema(name) for name in schemas},
+        a_b=record(a=TEXT),
+        a=record(b=record(a=TEXT)),
+        source=either,
+        target=either,
+    )
+    spec = document(operation("get", "GET /it", reply=content(reply)))
+    paths = ["Order.line_item", "OrderLine.item", "Order.tax", "Order.taxes[0]", "Order.tax.rate"]
+    paths += ["Order.tax_rate", "OrderLine", "order_line", "a_b", "a.b", "source", "target"]
+    actions = {
+        f"read_{at}": detail("get", returns={"a": f"= reply.{path}.a"})
+        for at, path in enumerate(paths)
+    }
+
+    def files(names):
+        chosen = {name: actions[name] for name in names}
+        project.define(file_of(chosen), spec | {"components": {"schemas": schemas}})
+        found = dict(Modules(check(project.folder, Diagnostics())).all())
+        return {name: found[f"tools/{name}.py"] for name in names}
+
+    forwards = files(actions)
+    assert forwards == files(list(actions)[::-1])
+    assert "shop.OrderLineItem_2" in forwards["read_0"]
 
 
 PLAN = """

@@ -48,7 +48,7 @@ def bind_api(
         syntax,
         spec,
         module,
-        Types(module, names, of_api=True, schema_names=spec.schema_names),
+        Types(module, names, of_api=True, spec=spec),
         FunctionNames(spec),
     )
     for listed, found in ((syntax.reads, api.reads), (syntax.not_reads, api.not_reads)):

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from ..spec import Schema
+from ..spec import Schema, Spec
 from ..spec.spellings import may_be_one_item, number_or_text, spelt_by, spelt_by_input
 from ..text.words import singular
+from .class_names import ClassNames
 from .names import Names, pascal
 from .secrets import as_secret, is_marked
 from .types import ANY, UNKNOWN, Kind, RecordType, SchemaView, Type, list_of, map_of, untyped
@@ -21,7 +21,6 @@ _FORMATS: dict[str | None, Kind] = {"date": "date", "date-time": "datetime"}
 # Anchored, and made only of pieces that cannot match a quote, a space or an operator.
 _HARMLESS_PATTERN = re.compile(r"\^(?:[\w+*?{},-]|\\[dw.-]|\[(?:[\w.-]|\\[dw.-])+\])*\$")
 _MAX_NESTING = 8
-_COMPONENT = re.compile(r"#/(?:components/)?(schemas|definitions|responses)/([^/]+)(.*)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,10 +88,9 @@ class Types:
     """The types of one API's replies or, without `of_api`, of what actions.yaml declares."""
 
     def __init__(
-        self, module: str, names: Names, *, of_api: bool, schema_names: Iterable[str] = ()
+        self, module: str, names: Names, *, of_api: bool, spec: Spec | None = None
     ) -> None:
-        """`schema_names` are all those of the spec, so that no name depends on which are in use."""
-        self._namesakes = Counter(map(_short, schema_names))
+        self._class_names = spec and ClassNames(spec)
         self.module = module
         self.names = names
         self.of_api = of_api
@@ -174,22 +172,6 @@ class Types:
         return self.records[schema.identity]
 
     def _class_name(self, schema: SchemaView, hint: str) -> str:
-        if schema.name:
-            return self._named(schema.name)
-        # Several places may lead to an unnamed part of a component, so its own place names it.
-        if not schema.variants and (place := _COMPONENT.search(schema.pointer)):
-            section, component, path = place.groups()
-            hint = pascal(component) + "Reply" if section == "responses" else self._named(component)
-            for key, is_list in re.findall(r"/properties/([^/]+)|/(items)", path):
-                hint = singular(hint) if is_list else hint + pascal(key)
-        name = _short(hint)
-        return name + "Object" * (name in self._namesakes)
-
-    def _named(self, name: str) -> str:
-        return pascal(name) if self._namesakes[_short(name)] > 1 else _short(name)
-
-
-def _short(name: str) -> str:
-    """`Container` for `io.k8s.api.core.v1.Container`."""
-    last = name.rpartition(".")[2]
-    return pascal(last if last[:1].isupper() else name) or "Object"
+        if self._class_names and isinstance(schema, Schema):
+            return self._class_names.name(schema)
+        return pascal(schema.name or hint) or "Object"
