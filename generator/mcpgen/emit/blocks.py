@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from .. import ir
 from ..expr import build
+from ..expr.names import stem_of
 from ..ir.order import Node, Stage, Tasks, Together, after_barrier, barrier_of, nodes_of, waits
 from .code import (
     Lines,
@@ -90,9 +91,9 @@ def _work(step: ir.Step) -> tuple[Lines, ast.expr]:
             body, header = [f"return await {source(code)}"], "async def"
     returns = annotation(step.item)
     if loop is None:
-        name = f"load_{step.name}"
+        name = f"load_{stem_of(step.name)}"
         return suite(f"{header} {name}() -> {returns}", body), build.call(name)
-    name = f"{step.name}_for"
+    name = f"{stem_of(step.name)}_for"
     function = item_function(loop, f"{header} {name}", returns, body)
     if waits(step):
         return function, build.call("each", item_taker(name, loop), loop_items(loop))
@@ -219,7 +220,7 @@ class _Writer:
         returns = f"tuple[{', '.join(types)}]" if len(given) > 1 else "".join(types) or "None"
         is_nested = any(isinstance(stage, (Together, Tasks)) for stage in branch)
         named = [reads[0], reads[-1]] if is_nested else given if len(given) == 1 else reads[:1]
-        name = "load_" + "_and_".join(step.name for step in named)
+        name = "load_" + "_and_".join(stem_of(step.name) for step in named)
         return suite(f"async def {name}() -> {returns}", body), build.call(name)
 
     def _tasks(self, stage: Tasks) -> Lines:
@@ -228,7 +229,9 @@ class _Writer:
         targets, started = [], []
         for node in stage.nodes:
             body = [
-                f"await {name}_task" if step.has_run else f"{name} = await {name}_task"
+                f"await {stem_of(name)}_task"
+                if step.has_run
+                else f"{name} = await {stem_of(name)}_task"
                 for name, step in steps.items()
                 if name in node.needs and step is not node
             ]
@@ -238,11 +241,11 @@ class _Writer:
                 name = node.name
                 if self._is_wanted(node):
                     body, returns = _with_return(body, name), _declared(node)
-            lines += suite(f"async def load_{name}() -> {returns}", body)
-            lines.append(f"{name}_task = {ref('start')}(load_{name}())")
+            lines += suite(f"async def load_{stem_of(name)}() -> {returns}", body)
+            lines.append(f"{stem_of(name)}_task = {ref('start')}(load_{stem_of(name)}())")
             is_given = isinstance(node, ir.Step) and self._is_wanted(node, stage.nodes)
             targets.append(name if is_given else "_")
-            started.append(f"{name}_task")
+            started.append(f"{stem_of(name)}_task")
         return [*lines, _gathered(targets, started)]
 
 

@@ -6,6 +6,7 @@ import ast
 
 from .. import ir
 from ..expr import build
+from ..expr.names import stem_of
 from .blocks import returning, statements
 from .code import Lines, annotation, api_call, call, loop_items, method, number, per_item, suite
 from .literals import argument, keywords, source
@@ -74,8 +75,8 @@ def _write(write: ir.Write) -> Lines:
     if loop := write.loop:
         unset = f"{write.name}: list[{type}] = []"
         lines = [*lines, "return write"] if more else [f"return {source(declared)}"]
-        lines = per_item(loop, f"def {write.name}_for", type, lines)
-        every = call("for_each", f"{write.name}_for", source(loop_items(loop)))
+        lines = per_item(loop, f"def {stem_of(write.name)}_for", type, lines)
+        every = call("for_each", f"{stem_of(write.name)}_for", source(loop_items(loop)))
         lines.append(f"{write.name} = {every}" if write.is_read else every)
     elif not write.is_read and not more:
         lines = [source(declared)]

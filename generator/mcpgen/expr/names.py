@@ -79,6 +79,11 @@ def pascal(text: str) -> str:
     return "".join(word[0].upper() + word[1:] for word in re.findall(r"[A-Za-z0-9]+", text))
 
 
+def stem_of(name: str) -> str:
+    """A step's variable, for making longer names. These need no `_` to differ from a keyword."""
+    return name if re.fullmatch(r"rule_\d+_", name) else name.rstrip("_")
+
+
 class Names:
     """Hands out identifiers that differ from each other, and from those of enclosing scopes."""
 
