@@ -198,7 +198,9 @@ def accepted(project, values, rules):
 def outcome(result, which, kind):
     payload = result.structured_content
     if result.is_error:
-        assert payload["error"]["code"] != "INTERNAL"
+        # An expression of literals alone that fails is the author's fault. Any other is a crash.
+        error = payload["error"]
+        assert error["code"] != "INTERNAL" or "own setup" in error["message"]
         is_verdict = payload["error"]["message"] == "No."
         return False if is_verdict else Fails
     value = payload.get("passed") or payload.get(f"v{which}")

@@ -11,6 +11,7 @@ from .. import ir, resolve
 from ..actions import model
 from ..expr import build, values
 from ..expr.absence import Expr, Need, settled
+from ..expr.blame import of_server
 from ..expr.collections import seal
 from ..expr.logic import test
 from ..expr.payloads import as_literal
@@ -169,6 +170,7 @@ class _BlockChecker:
                 implies=_implied(syntax, scope) if is_test else frozenset(),
                 may_fail=may_fail,
                 from_input=bool(sources) and all(s and s.from_input for s in sources),
+                blame=_blame(syntax, outer),
             ),
         )
         self.last_runs[name] = ir.Step(
@@ -223,6 +225,12 @@ class _BlockChecker:
         self.checked.scope = scope.with_symbols({name: symbol}).but(
             survivors=scope.survivors - {name}
         )
+
+
+def _blame(syntax: model.Step, scope: Scope) -> str | None:
+    if syntax.value:
+        return of_server(mentions(syntax), scope)
+    return "FromHook" if syntax.python else None
 
 
 def _skipped_rules(name: nodes.Word, optional: str) -> UserError:

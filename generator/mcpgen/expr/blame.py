@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterable
 
 from . import build
 from .scope import Scope
@@ -15,7 +16,16 @@ def label(node: ast.expr, scope: Scope | None = None) -> ast.expr:
     symbols = [scope.symbols[name] for name in names if name in scope.symbols] if scope else []
     if "input" in names or any(symbol.from_input for symbol in symbols):
         return build.call("FromInput", text)
-    return build.call("FromServer", text) if names == {"settings"} else text
+    own = of_server(names, scope)
+    return build.call(own, text) if own else text
+
+
+def of_server(names: Iterable[str], scope: Scope | None) -> str | None:
+    """Whose fault a value is that is made from these names, if they are all the server's own."""
+    symbols = scope.symbols if scope else {}
+    others = set(names) - {"settings", "now"}
+    blamed = {symbols[name].blame if name in symbols else None for name in others}
+    return None if None in blamed else "FromHook" if "FromHook" in blamed else "FromServer"
 
 
 def is_from_input(node: ast.expr, scope: Scope) -> bool:

@@ -40,6 +40,8 @@ class Symbol:
     written: bool = False
     # It is made from the tool's inputs alone, so the model can correct a bad value.
     from_input: bool = False
+    # Where neither an API nor an input has a part in it: the runtime's name for whose fault it is.
+    blame: str | None = None
     # The attributes of such a name that mean the handle's `headers`.
     header_names: frozenset[str] = frozenset()
 
