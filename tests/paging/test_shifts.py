@@ -42,11 +42,13 @@ ACTIONS = {
     for style, paging in STYLES.items()
     for reader, action in readers(paging | {"total": "= body.total"}).items()
 }
+BY_SIXES = ACTIONS["scan_page"] | {"rows": ACTIONS["scan_page"]["rows"] | {"limit": 6}}
 
 
 @pytest.fixture(scope="module")
 def session(tmp_path_factory):
-    with connected(generate(tmp_path_factory.mktemp("shifts"), SPEC, ACTIONS)) as session:
+    server = generate(tmp_path_factory.mktemp("shifts"), SPEC, ACTIONS | {"by_sixes": BY_SIXES})
+    with connected(server) as session:
         yield session
 
 
@@ -122,3 +124,11 @@ def test_a_page_that_is_gone_when_it_is_read_again_is_a_shift(session, upstream)
     table = Table(9)
     upstream.on("*", table, table, table, Reply(404))
     assert session.fail("step_page")["code"] == "UPSTREAM_UNAVAILABLE"
+
+
+def test_a_call_with_a_cursor_notices_a_row_that_leaves_above_its_pages(session, upstream):
+    upstream.on("*", table := Table(20))
+    cursor = session.call("by_sixes")["next_cursor"]
+    # Before the last of its three pages a row leaves, and another takes its place before the check.
+    table.requests, table.changes = count(1), {2: (0, None), 3: (None, 0)}
+    assert "changed while" in session.fail("by_sixes", cursor=cursor)["message"]

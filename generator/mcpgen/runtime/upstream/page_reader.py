@@ -85,6 +85,7 @@ class PageReader(Generic[T]):
         self._ids: set[object] | None = set()
         self._unrecorded: list[ApiPage[T]] = []
         self._passed: list[_Passed] = []
+        self._skips_rows = not self._from_top
 
     async def read(self, position: Position) -> ApiPage[T]:
         response = await self._call.fetch(
@@ -100,9 +101,13 @@ class PageReader(Generic[T]):
             )
             raise Fault("UPSTREAM_UNAVAILABLE", message, sent=True)
         self._latest = page
+        self._skips_rows |= earlier is None and position.rows_before > 0
         self._call.ctx.progress.items += len(page.items)
         if earlier and earlier.items and earlier.following == position:
             if self._may_have_shifted(earlier, page, earlier_total):
+                # The row that left may be from a page that this reader cannot read again.
+                if self._skips_rows and _has_lost_a_row(earlier, page):
+                    raise self._shifted()
                 length = None if page.items else len(earlier.items)
                 self._passed.append(
                     _Passed(earlier.position, hash(earlier_content), _hash(earlier.marks), length)
@@ -359,6 +364,11 @@ class PageReader(Generic[T]):
 
 def _hash(marks: list[object]) -> int:
     return hash(tuple(map(repr, marks)))
+
+
+def _has_lost_a_row(earlier: ApiPage[Any], later: ApiPage[Any]) -> bool:
+    """A total below the rows so far counts something else, such as one page."""
+    return later.rows_so_far <= (later.total or 0) < (earlier.total or 0)
 
 
 def _overlap(earlier: ApiPage[Any], later: ApiPage[Any]) -> bool:
