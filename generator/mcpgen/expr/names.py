@@ -17,7 +17,7 @@ RUNTIME = {
     "core.errors": "AlreadyDone Refused",
     "language.functions": "as_amount clip count days_since divide first flatten floored from_epoch"
     " join last local nonzero one paired pick power quote rounded text_of to_date to_datetime"
-    " to_decimal to_epoch to_int total_of unique whole_days",
+    " to_decimal to_epoch to_int total_of unique whole_days with_amounts",
     "tools.explore": "ExploreTool Findings explored_page",
     "tools.inputs": "Schema ToolInput",
     "tools.lists": "ListTool Page page_of",
@@ -77,6 +77,11 @@ _DERIVED = re.compile(r"^load_.*[^_]$|^rule_\d+$|_(for|task|or_none|or_null|rule
 
 def pascal(text: str) -> str:
     return "".join(word[0].upper() + word[1:] for word in re.findall(r"[A-Za-z0-9]+", text))
+
+
+def stem_of(name: str) -> str:
+    """A step's variable, for making longer names. These need no `_` to differ from a keyword."""
+    return name if re.fullmatch(r"rule_\d+_", name) else name.rstrip("_")
 
 
 class Names:
