@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 from ..actions import model
@@ -14,6 +13,7 @@ from ..ir.slots import Code
 from ..resolve.mentions import api_choice
 from ..text import nodes
 from ..text.diagnostics import UserError, error, nearest
+from ..text.frozen import frozen
 from .bound_api import BoundApi
 from .context import Context
 
@@ -24,7 +24,7 @@ _SHARED_KEYS = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class ApiChoice:
     # In the order of `apis`. The call is checked against the first, whose module has its function.
     apis: list[BoundApi]

@@ -6,7 +6,7 @@ import ast
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from urllib.parse import urlsplit
 
 from .. import ir
@@ -19,6 +19,7 @@ from ..resolve.mentions import api_choice
 from ..spec import Operation, Parameter, Schema, is_json
 from ..text import nodes
 from ..text.diagnostics import UserError, error, nearest
+from ..text.frozen import frozen
 from ..text.words import snake
 from .apis import paging_styles
 from .arguments import Place, argument
@@ -31,7 +32,7 @@ from .replies import described, unwrap_path
 from .slots import BODY, Target, Targets, media_type_of, required_fields, undeclared_header
 
 
-@dataclass(frozen=True)
+@frozen
 class Site:
     """One call as it is written, with its operation."""
 

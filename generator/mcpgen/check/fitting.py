@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from ..expr.text import QUOTED_KEY
 from ..expr.types import DATES, Kind, Type
 from ..spec import Schema
 from ..text.diagnostics import Diagnostics, Span, UserError, error, nearest
+from ..text.frozen import frozen
 from .filters import Filter
 from .slots import required_fields, takes_other_fields
 
@@ -34,7 +35,7 @@ _ADVICE = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Place:
     """Where in a request a value goes."""
 

@@ -7,7 +7,7 @@ that take the usual types, named by their way of use. Any other is private to it
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from .. import ir, resolve
 from ..actions import model
@@ -21,6 +21,7 @@ from ..ir.likeness import structure_of
 from ..resolve.mentions import flows_reached, loop_variables, sections
 from ..text import nodes
 from ..text.diagnostics import Diagnostics, UserError
+from ..text.frozen import frozen
 from ..text.words import snake
 from .context import Context, Function, Home, function_of
 from .flow_arguments import flow_arguments, is_usual, widened
@@ -36,7 +37,7 @@ _WAYS = {
 _COLLECTING = ("", "_collected")
 
 
-@dataclass(frozen=True)
+@frozen
 class _Compiled:
     flow: ir.Flow
     function: Function

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from ..expr import build, values
 from ..expr.absence import Need, settled
@@ -18,10 +17,11 @@ from ..spec import Operation
 from ..spec.paging import declares, lists_in, only_list, signs_in
 from ..text import nodes
 from ..text.diagnostics import error
+from ..text.frozen import frozen
 from .context import on_reply
 
 
-@dataclass(frozen=True)
+@frozen
 class PageValues:
     operation: Operation
     reply: Type

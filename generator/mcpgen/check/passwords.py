@@ -13,12 +13,13 @@ from ..expr.secrets import Path
 from ..expr.syntax import Template, parse, parse_loop, target_names
 from ..text import nodes
 from ..text.diagnostics import UserError
+from ..text.frozen import frozen
 
 _GIVE_AN_ITEM = ("first", "last", "one", "min", "max")
 _GIVE_NO_CONTENT = ("len", "count", "any", "all", "bool")
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _Source:
     """What a name stands for: the part of `value` at `within`."""
 

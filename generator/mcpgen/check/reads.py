@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 
 from .. import ir
 from ..expr.reads import Read, read_at
 from ..expr.types import FLOWS, RecordField, RecordType, Type
 from ..ir.walk import code_in, insides
+from ..text.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Reading:
     passed_on: dict[RecordField, RecordType]
     may_warn: bool

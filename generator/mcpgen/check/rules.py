@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-from dataclasses import dataclass
 from math import inf
 
 from .. import ir
@@ -15,6 +14,7 @@ from ..expr.scope import Scope
 from ..expr.syntax import parse_loop, source_of, target_names
 from ..resolve.mentions import mentions
 from ..text import nodes
+from ..text.frozen import frozen
 from .bounds import input_schema
 from .context import function_of
 from .sections import error_code
@@ -22,7 +22,7 @@ from .sections import error_code
 DEFAULT_MAX = 50
 
 
-@dataclass(frozen=True)
+@frozen
 class Looping:
     loop: ir.Loop
     # The list is None by design unless these hold.

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 
 from ..ir import Slot
 from ..runtime.core.media import essence
 from ..spec import Media, Operation, Schema, is_json
 from ..spec.parameters import HEADER_NAME
 from ..text.diagnostics import error, nearest
+from ..text.frozen import frozen
 from ..text.nodes import Word
 
 BODY = Slot("body", None)
@@ -23,7 +23,7 @@ _SET_ELSEWHERE = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Target:
     slot: Slot
     # None for a header or a body field that the spec does not describe.

@@ -7,11 +7,12 @@ None from a reply (`missing`) fails with UPSTREAM_DATA wherever a value is neede
 from __future__ import annotations
 
 import ast
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import IntEnum
 from itertools import islice
 
 from ..text.diagnostics import UserError
+from ..text.frozen import frozen
 from . import build
 from .reads import as_needed, read_at
 from .scope import Scope
@@ -37,7 +38,7 @@ class Need(IntEnum):
         return self if self is Need.EVERYTHING else Need.NOTHING
 
 
-@dataclass(frozen=True)
+@frozen
 class Guard:
     """The value is None when `subject` is."""
 
@@ -49,7 +50,7 @@ class Guard:
         return build.is_present(self.subject)
 
 
-@dataclass(frozen=True)
+@frozen
 class Expr:
     """`code` has `type` wherever all `guards` hold; elsewhere the value is None."""
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import ast
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ..text.diagnostics import nearest
+from ..text.frozen import frozen
 from . import blame, build, spelling
 from .absence import (
     Expr,
@@ -33,7 +34,7 @@ _COUNTED = (*NUMBERS, "duration")
 _LITERALS = (ast.Constant, ast.List, ast.Dict)
 
 
-@dataclass(frozen=True)
+@frozen
 class Test:
     code: ast.expr
     if_true: frozenset[str] = frozenset()

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
+from ..text.frozen import frozen
 from ..text.words import singular
 from . import build
 from .absence import Expr
@@ -16,7 +17,7 @@ from .types import ANY, STR, Type, built_by, list_of, map_of
 _NONE = build.constant(None)
 
 
-@dataclass(frozen=True)
+@frozen
 class Part:
     """The code for one part of a request."""
 

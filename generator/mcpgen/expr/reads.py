@@ -14,9 +14,10 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
+from ..text.frozen import frozen
 from . import build
 from .types import RecordField, RecordType
 
@@ -27,7 +28,7 @@ CONTAINERS = ("list", "map", "record")
 _PASSING_FUNCTIONS = ("clip", "date", "datetime")
 
 
-@dataclass(frozen=True)
+@frozen
 class Read:
     record: RecordType
     field: RecordField

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from ..spec import Schema, Spec
 from ..spec.spellings import may_be_one_item, number_or_text, spelt_by, spelt_by_input
+from ..text.frozen import frozen
 from ..text.words import singular
 from .class_names import ClassNames
 from .names import Names, pascal
@@ -23,7 +24,7 @@ _HARMLESS_PATTERN = re.compile(r"\^(?:[\w+*?{},-]|\\[dw.-]|\[(?:[\w.-]|\\[dw.-])
 _MAX_NESTING = 8
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class WrittenSchema:
     """A JSON Schema from actions.yaml, seen as a spec's schemas are."""
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from ..text import nodes
 from ..text.diagnostics import Diagnostics
+from ..text.frozen import frozen
 from . import build
 from .names import Names
 from .reads import guarded_parts
@@ -20,7 +21,7 @@ UNSEEN = "~"
 ANY_CLAIM = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Symbol:
     code: ast.expr
     type: Type
@@ -65,7 +66,7 @@ class Unit:
     passwords: dict[nodes.Scalar, list[tuple[str, ...]]] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@frozen
 class Scope:
     unit: Unit
     names: Names

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ..runtime.core.errors import ToolError
 from ..runtime.language import functions as runtime_functions
 from ..text.diagnostics import error, nearest
+from ..text.frozen import frozen
 from . import build
 from .absence import Expr, Need, absent_like, derived, maybe_none, present, required
 from .blame import label
@@ -21,7 +22,7 @@ from .syntax import fault, source_of, span_of
 from .types import ANY, Kind, Type, keep_whole, list_of
 
 
-@dataclass(frozen=True)
+@frozen
 class Use:
     """One call of a function, with its arguments by name."""
 

@@ -7,13 +7,13 @@ import keyword
 import re
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
 from ..text import nodes
 from ..text.diagnostics import Span, UserError, error
+from ..text.frozen import frozen
 from ..text.nodes import Word
 
 MAX_LENGTH = 4000
@@ -37,13 +37,13 @@ class Template(ast.expr):
         self.holes = [part.value for part in parts if isinstance(part, Hole)]
 
 
-@dataclass(frozen=True)
+@frozen
 class Hole:
     value: ast.expr
     format: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Place:
     word: Word
     start: int

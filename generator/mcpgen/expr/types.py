@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol
 
 from ..text.diagnostics import Span
+from ..text.frozen import frozen
 from .names import Names
 
 Kind = Literal[
@@ -31,7 +32,7 @@ PRINTABLE: tuple[Kind, ...] = ("str", *NUMBERS, "bool", *DATES, "duration")
 ORDERED: tuple[Kind, ...] = (*NUMBERS, "str", *DATES, "duration", "bool", "tuple")
 
 
-@dataclass(frozen=True)
+@frozen
 class Type:
     kind: Kind
     # A list's item, a map's key and value, or a tuple's members.

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Literal
 
 from ..spec import Parameter
+from ..text.frozen import frozen
 from .slots import Code, Slot
 
 # Keys from the top of a reply's body, or of a row, down to one field.
 Path = tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Place:
     """Where a position or a page size goes: a slot, or a field inside one."""
 
@@ -34,7 +34,7 @@ class Place:
         return Slot(self.slot.location, ".".join(names))
 
 
-@dataclass(frozen=True)
+@frozen
 class OfPage:
     """A value that is worked out from one page."""
 
@@ -51,7 +51,7 @@ class OfPage:
         return self.paths[0] if self.paths else None
 
 
-@dataclass(frozen=True)
+@frozen
 class Paging:
     style: Literal["page", "offset", "token", "url"]
     position_place: Place | None

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ..actions import model
 from ..text import nodes
+from ..text.frozen import frozen
 from .graph import Gate, Part, Step
 from .mentions import fields_used, mentions
 
@@ -14,7 +15,7 @@ from .mentions import fields_used, mentions
 ResolveStep = Callable[[nodes.Word, Part | None], Step]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Stop:
     """A rule of the block, a rule of one of its steps, or (with no rule) those inside a step."""
 

@@ -9,6 +9,7 @@ from functools import cache
 from ..actions import model
 from ..text import nodes
 from ..text.diagnostics import Diagnostics
+from ..text.frozen import frozen
 from .barrier import Barrier, ResolveStep, Stop
 from .graph import Action, Block, Flow, Part, Step, Way
 from .mentions import bare_names, has_rules, loop_variables
@@ -19,7 +20,7 @@ MAX_NESTING = 16
 GLOBALS = frozenset({"input", "caller", "settings", "now", "NULL"})
 
 
-@dataclass(frozen=True)
+@frozen
 class _Written:
     """A block as it stands in the file."""
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ..actions import model
 from ..text import nodes
+from ..text.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Part:
     """The part of a step that is wanted: its `stop` rules, and these fields of its value."""
 
@@ -21,7 +22,7 @@ class Part:
         return Part(self.fields | other.fields)
 
 
-@dataclass(frozen=True)
+@frozen
 class Way:
     """How a step or a flow is used."""
 
@@ -37,7 +38,7 @@ class Way:
     part: Part | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Step:
     name: nodes.Word
     syntax: model.Step
@@ -79,7 +80,7 @@ class Step:
         return is_ruled or self.holds_a_stop or any(s.can_refuse for s in self.body.steps)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Gate:
     """One stage of the barrier: steps, then the block's `stop` rule that needs them, if any."""
 
@@ -87,7 +88,7 @@ class Gate:
     rule: model.Rule | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Block:
     """The gates run one after another. The other steps and rules run once all have passed."""
 
@@ -114,7 +115,7 @@ class Block:
         return found
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Flow:
     name: nodes.Word
     syntax: model.Flow
@@ -122,7 +123,7 @@ class Flow:
     body: Block
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Action:
     body: Block
     # A list's steps for each row, or a change's `after`.

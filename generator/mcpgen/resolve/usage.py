@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ..actions import model
 from ..text import nodes
+from ..text.frozen import frozen
 from .graph import Way
 from .mentions import (
     argument_names,
@@ -22,7 +23,7 @@ from .mentions import (
 Steps = Mapping[nodes.Word, model.Step]
 
 
-@dataclass(frozen=True)
+@frozen
 class Users:
     """The parts of the file that use a block's steps, by what they do with them."""
 
@@ -46,7 +47,7 @@ class Users:
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class Usage:
     ways: dict[str, Way]
     # The steps that stand alone as an argument of a call.

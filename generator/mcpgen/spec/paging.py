@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from ..runtime.core import paging_words as words
 from ..runtime.core.media import is_json
 from ..runtime.core.paging_words import Certainty, Meaning, bare, field_of
+from ..text.frozen import frozen
 from .model import Location, Operation, Parameter
 from .schema import Schema
 
@@ -31,7 +31,7 @@ _MOST_WRAPPER_FIELDS = 12
 _LARGEST_SUGGESTED_SIZE = 200
 
 
-@dataclass(frozen=True)
+@frozen
 class Input:
     """A parameter or a body field, or a field inside one."""
 
