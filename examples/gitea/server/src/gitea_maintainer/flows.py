@@ -45,16 +45,14 @@ async def find_issue(ctx: Context, *, repository: gitea.Repository, number: int)
 
 
 async def find_label(ctx: Context, *, repository: gitea.Repository, name: str) -> gitea.Label:
-    labels = await gitea.issue_list_labels(ctx, repo=repository.name).rechecked()
+    labels = await gitea.issue_list_labels(ctx, repo=repository.name)
     return pick(name, labels, lambda choice: choice.name_or_none)
 
 
 async def find_milestone(
     ctx: Context, *, repository: gitea.Repository, name: str
 ) -> gitea.Milestone:
-    milestones = await gitea.issue_get_milestones_list(
-        ctx, repo=repository.name, state="all"
-    ).rechecked()
+    milestones = await gitea.issue_get_milestones_list(ctx, repo=repository.name, state="all")
     titles: list[str | None] = [m.title_or_none for m in milestones]
     return pick(
         f"v{name}"
@@ -111,7 +109,7 @@ async def merge_readiness_collected(
         async def load_checks() -> None:
             checks = await gitea.repo_get_combined_status_by_ref_paged_by_statuses(
                 ctx, ref=pull.head.sha
-            ).rechecked()
+            )
             with rules.check(3):
                 if len(checks) == 0:
                     raise Refused(f"No CI check has run on pull request {number}.")
@@ -136,7 +134,7 @@ async def merge_readiness_collected(
 
         async def load_reviews_and_base() -> Items[gitea.PullReview]:
             async def load_reviews() -> tuple[Items[gitea.PullReview], list[gitea.PullReview]]:
-                reviews = await gitea.repo_list_pull_reviews(ctx, index=pull.number).rechecked()
+                reviews = await gitea.repo_list_pull_reviews(ctx, index=pull.number)
                 verdicts = [r for r in reviews if r.state in ("APPROVED", "REQUEST_CHANGES")]
                 standing = [
                     r

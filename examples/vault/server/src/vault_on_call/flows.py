@@ -9,7 +9,7 @@ from ._runtime.core.context import Context
 from .api import vault
 
 
-async def find_secret_to_read(ctx: Context, *, path: str) -> vault.KvV2ReadMetadataResponse:
+async def find_secret(ctx: Context, *, path: str) -> vault.KvV2ReadMetadataResponse:
     return await vault.kv_v2_read_metadata(ctx, path=path).explain(
         status=404,
         code="SECRET_NOT_FOUND",
@@ -19,15 +19,6 @@ async def find_secret_to_read(ctx: Context, *, path: str) -> vault.KvV2ReadMetad
 
 
 async def find_group(ctx: Context, *, name: str) -> vault.GroupReadByNameReply:
-    return await vault.group_read_by_name(ctx, name=name).explain(
-        status=404,
-        code="GROUP_NOT_FOUND",
-        say=f"There is no group {name}.",
-        next="Use list_groups.",
-    )
-
-
-async def find_group_to_read(ctx: Context, *, name: str) -> vault.GroupReadByNameReply:
     return await vault.group_read_by_name(ctx, name=name).explain(
         status=404,
         code="GROUP_NOT_FOUND",

@@ -272,7 +272,11 @@ PULL_REQUEST_FIELDS = Described(
 
 COMBINED_STATUS_FIELDS = Described(
     "commit_url repository sha state statuses total_count url",
-    rows=("statuses", "context created_at creator description id status target_url updated_at url"),
+    within={
+        "statuses": Described(
+            items="context created_at creator description id status target_url updated_at url"
+        )
+    },
 )
 
 

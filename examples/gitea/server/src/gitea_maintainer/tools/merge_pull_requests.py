@@ -111,7 +111,7 @@ async def plan_merge_pull_requests(ctx: Context, input: Input) -> Plan[Result]:
     for_each(merge_for, limited(pulls, 1000, "pulls"))
 
     async def make_result() -> Result:
-        async def merged__for(pull: gitea.PullRequest) -> Merged:
+        async def merged_for(pull: gitea.PullRequest) -> Merged:
             current = await gitea.repo_get_pull_request(ctx, index=pull.number)
             return Merged(
                 number=current.number_or_none,
@@ -123,7 +123,7 @@ async def plan_merge_pull_requests(ctx: Context, input: Input) -> Plan[Result]:
                 ),
             )
 
-        merged_ = await each(merged__for, limited(pulls, 50, "pulls"))
+        merged_ = await each(merged_for, limited(pulls, 50, "pulls"))
         return Result(pull_requests=merged_)
 
     return plan.returning(make_result)

@@ -32,11 +32,9 @@ class Result(Shape, kw_only=True):
 
 async def plan_open_issue(ctx: Context, input: Input) -> Plan[Result]:
     repository = await flows.find_repository(ctx)
-    latest = (
-        await gitea.issue_list_issues(ctx, repo=repository.name, state="open", type="issues")
-        .rechecked()
-        .take(50)
-    )
+    latest = await gitea.issue_list_issues(
+        ctx, repo=repository.name, state="open", type="issues"
+    ).take(50)
     twins: list[int | None] = [
         i.number_or_none for i in latest if i.title == input.title.strip() and i.body == input.text
     ]
@@ -57,7 +55,7 @@ async def plan_open_issue(ctx: Context, input: Input) -> Plan[Result]:
         say=f"Open the issue {input.title}",
     )
     opening.if_unsure(
-        gitea.issue_list_issues(ctx, state="open", type="issues").rechecked().take(50),
+        gitea.issue_list_issues(ctx, state="open", type="issues").take(50),
         done=lambda reply: any(
             i.title == input.title.strip() and i.body == input.text for i in reply.body
         ),

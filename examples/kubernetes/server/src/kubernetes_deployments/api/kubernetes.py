@@ -112,8 +112,8 @@ class DeploymentCondition(Record, required=["status", "type"]):
 
 DEPLOYMENT_LIST_FIELDS = Described(
     "apiVersion items kind metadata",
-    rows=("items", "apiVersion kind metadata spec status"),
-    has_required=True,
+    within={"items": Described(items="apiVersion kind metadata spec status")},
+    required=1,
 )
 
 

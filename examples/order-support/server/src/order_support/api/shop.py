@@ -131,27 +131,34 @@ class Return(Record, required=["id", "status", "line_ids", "refund_amount", "lab
 
 CUSTOMER_PAGE_FIELDS = Described(
     "page per_page total data",
-    rows=("data", "id email name phone locale tier tax_exempt addresses marketing tags created_at"),
-    has_required=True,
+    within={
+        "data": Described(
+            items="id email name phone locale tier tax_exempt addresses marketing tags created_at"
+        )
+    },
+    required=4,
 )
 
 
 ORDER_PAGE_FIELDS = Described(
     "page per_page total data",
-    rows=(
-        "data",
-        "id number customer_id email status currency subtotal shipping_cost "
-        "total lines shipping_address billing_address payment risk client "
-        "metadata placed_at delivered_at cancelled_at",
-    ),
-    has_required=True,
+    within={
+        "data": Described(
+            items=(
+                "id number customer_id email status currency subtotal shipping_cost "
+                "total lines shipping_address billing_address payment risk client "
+                "metadata placed_at delivered_at cancelled_at"
+            )
+        )
+    },
+    required=4,
 )
 
 
 ORDER_EVENT_PAGE_FIELDS = Described(
     "page per_page total data",
-    rows=("data", "id order_id topic description source trace_id occurred_at"),
-    has_required=True,
+    within={"data": Described(items="id order_id topic description source trace_id occurred_at")},
+    required=4,
 )
 
 
@@ -159,54 +166,64 @@ ORDER_FIELDS = Described(
     "id number customer_id email status currency subtotal shipping_cost "
     "total lines shipping_address billing_address payment risk client "
     "metadata placed_at delivered_at cancelled_at",
-    has_required=True,
+    required=10,
 )
 
 
 LINE_ITEM_PAGE_FIELDS = Described(
     "page per_page total data",
-    rows=("data", "id sku name price quantity tax_lines order_id final_sale return_id product"),
-    has_required=True,
+    within={
+        "data": Described(
+            items="id sku name price quantity tax_lines order_id final_sale return_id product"
+        )
+    },
+    required=4,
 )
 
 
 SHIPMENT_PAGE_FIELDS = Described(
     "page per_page total data",
-    rows=(
-        "data",
-        "id order_id carrier service tracking_number line_ids warehouse "
-        "to_address parcel label_url shipped_at",
-    ),
-    has_required=True,
+    within={
+        "data": Described(
+            items=(
+                "id order_id carrier service tracking_number line_ids warehouse "
+                "to_address parcel label_url shipped_at"
+            )
+        )
+    },
+    required=4,
 )
 
 
 TRACKING_FIELDS = Described(
     "shipment_id status estimated_delivery url checkpoints",
-    rows=("checkpoints", "description location carrier_code occurred_at"),
-    has_required=True,
+    within={"checkpoints": Described(items="description location carrier_code occurred_at")},
+    required=3,
 )
 
 
 RETURN_PAGE_FIELDS = Described(
     "page per_page total data",
-    rows=(
-        "data",
-        "id order_id status reason line_ids refund_amount label_url return_address created_at",
-    ),
-    has_required=True,
+    within={
+        "data": Described(
+            items=(
+                "id order_id status reason line_ids refund_amount label_url "
+                "return_address created_at"
+            )
+        )
+    },
+    required=4,
 )
 
 
 CUSTOMER_FIELDS = Described(
-    "id email name phone locale tier tax_exempt addresses marketing tags created_at",
-    has_required=True,
+    "id email name phone locale tier tax_exempt addresses marketing tags created_at", required=4
 )
 
 
 RETURN_FIELDS = Described(
     "id order_id status reason line_ids refund_amount label_url return_address created_at",
-    has_required=True,
+    required=7,
 )
 
 

@@ -48,7 +48,7 @@ class Row(Shape, kw_only=True):
 async def find_orders(ctx: Context, input: Input) -> Page[Row]:
     customers: Items[shop.Customer] | None = None
     if input.customer_email:
-        customers = await shop.search_customers(ctx, email=input.customer_email).rechecked()
+        customers = await shop.search_customers(ctx, email=input.customer_email)
         if len(customers) != 1:
             raise Refused(
                 f"No single customer has the email {input.customer_email}.",

@@ -73,7 +73,7 @@ async def plan_return(ctx: Context, input: Input) -> Plan[Result]:
                 )
 
         async def load_chosen() -> list[shop.LineItem]:
-            lines = await shop.list_line_items(ctx, order_id=order.id).rechecked()
+            lines = await shop.list_line_items(ctx, order_id=order.id)
             for sku in input.skus:
                 with rules.check(2):
                     if sku not in [line.sku for line in lines]:

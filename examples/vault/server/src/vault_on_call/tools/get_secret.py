@@ -39,7 +39,7 @@ async def get_secret(ctx: Context, input: Input) -> Result:
         return outline
 
     secret, outline = await together(
-        flows.find_secret_to_read(ctx, path=input.path),
+        flows.find_secret(ctx, path=input.path),
         load_outline(),
     )
     return Result(

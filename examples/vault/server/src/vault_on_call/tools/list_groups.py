@@ -31,7 +31,7 @@ async def list_groups(ctx: Context, input: Input) -> Page[Row]:
     )
 
     async def make_row(name: str) -> Row:
-        group = await flows.find_group_to_read(ctx, name=name)
+        group = await flows.find_group(ctx, name=name)
         people = await each(
             lambda id: vault.entity_read_by_id(ctx, id=id),
             limited(group.member_entity_ids, 50, "group.member_entity_ids"),

@@ -116,7 +116,6 @@ async def seek_approval(
     ctx: Context, invocation: Invocation[Any], plan: StoredPlan
 ) -> StoredPlan | InputRequiredResult:
     """The plan once it is approved or can no longer be, or a question for the host to put."""
-    from ..plans.view import stamp_of
     from .elicitation import elicit
 
     server, store = invocation.server, current_store()
@@ -128,8 +127,7 @@ async def seek_approval(
     answer: Answer = "cannot ask"
     stamp = ""
     if "elicit" in routes:
-        stamp = await store.read(lambda db: stamp_of(db, plan))
-        reply = await elicit(invocation, plan, stamp, ctx.deadline)
+        reply, stamp = await elicit(invocation.host, plan, ctx.deadline)
         if not isinstance(reply, str):
             return reply
         answer = reply
@@ -139,11 +137,13 @@ async def seek_approval(
         # While the host was asking, the plan may have expired or been decided elsewhere.
         current = decisions.existing(db, plan.id)
         decider = Decider(Person.of(ctx.caller), "elicit", name_in(ctx.caller.claims))
-        failed_before = current.progress.declined or bool(db.get(f"unanswered {plan.id}"))
+        failed_before = answer != "yes" and (
+            current.progress.declined or bool(db.get(f"unanswered {plan.id}"))
+        )
         if current.waiting and answer == "no":
             current = decisions.decline(db, current, decider)
         elif current.waiting and answer == "yes" and not is_approved(current, server):
-            current = decisions.approve(db, plan.id, decider, stamp)
+            current = decisions.approve(db, current, decider, stamp)
         elif answer == "too late":
             db.put(f"unanswered {plan.id}", b"1", _REMEMBER_SILENCE)
         return current, failed_before

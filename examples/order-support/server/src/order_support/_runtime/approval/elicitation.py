@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import asyncio
 import hmac
-from typing import Any, Literal
+from typing import Literal
 
 from mcp import MCPError, types
-from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from ..plans.model import StoredPlan
-from ..plans.view import view_of
+from ..plans.view import PlanView, stamp_of, view_of
 from ..plans.view.plain import plan_text
 from ..store import current_store
-from ..tools.base import Invocation
+from ..tools.base import Host
 
 Answer = Literal["yes", "no", "too late", "cannot ask"]
 
@@ -29,50 +28,66 @@ _FORM = {
 
 
 async def elicit(
-    invocation: Invocation[Any], plan: StoredPlan, stamp: str, deadline: float
-) -> Answer | types.InputRequiredResult:
-    """The answer, or a question that the host must put before it calls again."""
-    request = invocation.request
-    if request is None or invocation.params is None:
-        return "cannot ask"
-    session = request.session
-    able = session.client_capabilities.elicitation if session.client_capabilities else None
-    if able is None or (able.url is not None and able.form is None):
-        return "cannot ask"
-    if request.protocol_version in MODERN_PROTOCOL_VERSIONS:
-        return await _round_trip(invocation.params, plan, stamp)
-    if not session.can_send_request:
+    host: Host | None, plan: StoredPlan, deadline: float
+) -> tuple[Answer | types.InputRequiredResult, str]:
+    """The answer, or a question that the host must put before it calls again.
+
+    With it comes the stamp of the view that the person saw.
+    """
+    able = host.capabilities.elicitation if host and host.capabilities else None
+    if host is None or able is None or (able.url is not None and able.form is None):
+        return "cannot ask", ""
+    if host.params and (answered := await _answer_within(host.params, plan)):
+        return answered
+    view = await current_store().read(lambda db: view_of(db, plan))
+    asking = _question(plan, view) if host.params else _ask_and_wait(host, view, deadline)
+    return await asking, view.stamp
+
+
+async def _ask_and_wait(host: Host, view: PlanView, deadline: float) -> Answer:
+    if host.elicit is None:
         return "cannot ask"
     seconds = round(deadline - asyncio.get_running_loop().time())
     limit = f"An answer after {seconds} seconds does not count; have the assistant ask again."
-    message = f"Approve this change? {limit}\n{await _shown(plan)}"
+    message = f"Approve this change? {limit}\n{_shown(view)}"
     try:
         async with asyncio.timeout_at(deadline):
-            return _answer(await session.elicit_form(message, _FORM, request.request_id))
+            return _answer(await host.elicit(message, _FORM))
     except TimeoutError:
         return "too late"
     except (MCPError, ValueError):
         return "cannot ask"
 
 
-async def _round_trip(
-    params: types.CallToolRequestParams, plan: StoredPlan, stamp: str
-) -> Answer | types.InputRequiredResult:
+async def _question(plan: StoredPlan, view: PlanView) -> types.InputRequiredResult:
+    message = f"Approve this change?\n{_shown(view)}"
+    form = types.ElicitRequestFormParams(message=message, requested_schema=_FORM)
+    return types.InputRequiredResult(
+        input_requests={"approval": types.ElicitRequest(params=form)},
+        request_state=await _seal(plan, view.stamp),
+    )
+
+
+async def _answer_within(
+    params: types.CallToolRequestParams, plan: StoredPlan
+) -> tuple[Answer, str] | None:
+    """None unless the call answers the question that would be put now."""
+    reply = (params.input_responses or {}).get("approval")
+    if not isinstance(reply, types.ElicitResult):
+        return None
+    stamp = await current_store().read(lambda db: stamp_of(db, plan))
+    echoed, seal = params.request_state or "", await _seal(plan, stamp)
+    is_current = hmac.compare_digest(echoed.encode(errors="replace"), seal.encode())
+    return (_answer(reply), stamp) if is_current else None
+
+
+async def _seal(plan: StoredPlan, stamp: str) -> str:
     """Any answer changes the plan's revision, so each question can be answered only once."""
     key = await current_store().key("elicitation")
-    seal = hmac.new(key, f"{plan.id} {plan.revision} {stamp}".encode(), "sha256").hexdigest()
-    reply = (params.input_responses or {}).get("approval")
-    echoed = (params.request_state or "").encode(errors="replace")
-    if isinstance(reply, types.ElicitResult) and hmac.compare_digest(echoed, seal.encode()):
-        return _answer(reply)
-    message = f"Approve this change?\n{await _shown(plan)}"
-    form = types.ElicitRequestFormParams(message=message, requested_schema=_FORM)
-    request = types.ElicitRequest(params=form)
-    return types.InputRequiredResult(input_requests={"approval": request}, request_state=seal)
+    return hmac.new(key, f"{plan.id} {plan.revision} {stamp}".encode(), "sha256").hexdigest()
 
 
-async def _shown(plan: StoredPlan) -> str:
-    view = await current_store().read(lambda db: view_of(db, plan))
+def _shown(view: PlanView) -> str:
     # For hosts that draw Markdown. No line of the text can close the fence.
     return f"```\n{plan_text(view)}\n```"
 

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from ..core.options import Option, names
 from ..serving.http.options import secure_url
 
 _ALL = ["elicit", "page", "terminal"]
 
 
+@cache
 def _routes(text: str) -> list[str]:
     chosen = set(names(text.lower()))
     if not chosen or chosen - set(_ALL):

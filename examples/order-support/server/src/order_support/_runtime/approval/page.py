@@ -148,7 +148,8 @@ class Page(ABC):
         def decide(db: Database) -> StoredPlan:
             if decision == "reject":
                 return decisions.reject(db, plan.id, decider, form.get("reason", ""))
-            return decisions.approve(db, plan.id, decider, form.get("stamp", ""))
+            current = decisions.existing(db, plan.id)
+            return decisions.approve(db, current, decider, form.get("stamp", ""))
 
         try:
             await current_store().write(decide)

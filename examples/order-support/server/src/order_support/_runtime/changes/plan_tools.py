@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any, Generic, Unpack
 
@@ -149,7 +148,8 @@ class _PlanTool(Tool[InputT]):
 
         write = partial(current_store().write, durable=False)
         plan = await write(partial(find_or_insert, may_reuse=True))
-        if await self._is_same(owner, plan.proposal, proposal, arguments):
+        is_new = plan.proposal.writes is proposal.writes
+        if is_new or await self._is_same(owner, plan.proposal, proposal, arguments):
             return plan
         return await write(partial(find_or_insert, may_reuse=False))
 
@@ -157,7 +157,7 @@ class _PlanTool(Tool[InputT]):
         """Apart from the time at which each was worked out."""
         if _shows_the_same(old, new):
             return True
-        then = replace(owner.ctx, now=old.now, reads={}, warnings=[])
+        then = owner.ctx.but(now=old.now, reads={}, warnings=[])
         import_reads(then, export_reads(owner.ctx))
         try:
             _, new = await self.action.work_out(then, owner, arguments, new.request, new.routes)
@@ -186,6 +186,7 @@ class _PlanId(ToolInput):
 class _ApplyTool(WritingTool[_PlanId]):
     plugins = _PlanTool.plugins
     answers_in_time = True
+    may_ask_host = True
 
     async def call(self, ctx: Context, invocation: Invocation[_PlanId]) -> Any:
         owner, server = await self.action.begin(ctx), invocation.server

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, Generic, Unpack
 
 from ..core.context import Context
@@ -119,7 +118,7 @@ class WriteTool(WritingTool[InputT], Generic[InputT, ResultT]):
         # A repeat is answered before the rules run, since the first call may have broken them.
         if plan := await current_store().read(earlier):
             return plan
-        ctx, request = replace(owner.ctx, reads={}), owner.request(self.name, key or asked)
+        ctx, request = owner.ctx.but(reads={}), owner.request(self.name, key or asked)
         try:
             _, proposal = await self.action.work_out(ctx, owner, arguments, request, None)
         except ToolError:

@@ -8,7 +8,9 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, Self
+
+import msgspec
 
 from .progress import Progress
 
@@ -41,27 +43,31 @@ def os_user(roles: Sequence[str] = ()) -> Caller:
     return Caller(name, "local", list(roles))
 
 
-@dataclass
-class Context:
+class Context(msgspec.Struct):
     caller: Caller
     now: datetime
     # On the event loop's clock.
     deadline: float
     # Identical reads within one call are sent once.
-    reads: dict[str, Any] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
+    reads: dict[str, Any] = {}
+    warnings: list[str] = []
     # A fingerprint of the caller, the settings and each API's address and credentials. Cursors are
     # bound to it. So were the plans of store schema 1, which only this exact digest finds again.
     scope: str = ""
+    # The server's settings, as JSON.
+    settings: bytes = b""
     # Each API's fingerprint of its credentials when the call began. A file may replace them.
-    credentials: dict[str, str] = field(default_factory=dict)
+    credentials: dict[str, str] = {}
     # The running action, by its first tool's name.
     action: str = ""
     # How long the action's reads may take.
     seconds: float = DEADLINE_SECONDS
     # Whether the action is run again on `reads`, which must then hold every reply.
     replays: bool = False
-    progress: Progress = field(default_factory=Progress)
+    progress: Progress = msgspec.field(default_factory=Progress)
+
+    def but(self, **changes: Any) -> Self:
+        return msgspec.structs.replace(self, **changes)
 
     def new_deadline(self) -> float:
         """For reads that begin now."""

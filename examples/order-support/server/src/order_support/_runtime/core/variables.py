@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import cache
 
 # What a server reads besides its own variables: to reach an API,
 NETWORK_VARIABLES = (
@@ -19,6 +20,7 @@ DESKTOP_VARIABLES = (
 )
 
 
+@cache
 def server_prefix(name: str) -> str:
     """`order-support` reads ORDER_SUPPORT_ROLE and the like."""
     return re.sub(r"\W", "_", name).upper()

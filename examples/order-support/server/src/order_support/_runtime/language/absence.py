@@ -151,9 +151,15 @@ def at(items: Sequence[T], index: int, source: str) -> T:
 
 
 def nonempty(items: list[T], source: str) -> list[T]:
-    if not items:
+    if items:
+        return items
+    if isinstance(source, Source):
         raise unusable(source, "is empty")
-    return items
+    # An empty list is a sound reply, and a filter may have emptied it.
+    message = f"`{source}` is empty, so it has no least or greatest item."
+    raise ToolError(
+        "UPSTREAM_DATA", message, next="Tell the user that there is nothing to compare."
+    )
 
 
 def not_blank(value: T, parameter: str) -> T:

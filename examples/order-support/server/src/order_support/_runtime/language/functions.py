@@ -72,6 +72,11 @@ def pick(wanted: object, choices: Sequence[T], *by: Callable[[T], object]) -> T:
     """The one choice that `wanted` names, in any letter case, trying the fields in order."""
     name = text_of(wanted)
 
+    def matches(value: object) -> bool:
+        if isinstance(value, Decimal):
+            return value == as_amount(name)
+        return value is not None and text_of(value).casefold() == name.casefold()
+
     def listed(some: Sequence[T]) -> str:
         names = [
             join(unique(read(choice) for read in by), " / ") for choice in some[:_CHOICES_SHOWN]
@@ -80,11 +85,7 @@ def pick(wanted: object, choices: Sequence[T], *by: Callable[[T], object]) -> T:
         return (join(quote(clip(name, 80)) for name in names) or "none") + more
 
     for read in by:
-        found = [
-            choice
-            for choice in choices
-            if (value := read(choice)) is not None and text_of(value).casefold() == name.casefold()
-        ]
+        found = [choice for choice in choices if matches(read(choice))]
         if len(found) == 1:
             return found[0]
         if found:
@@ -102,10 +103,10 @@ def paired(pairs: Iterable[T], source: str) -> list[T]:
         raise unusable(source, "pairs lists of different lengths") from None
 
 
-def unique(items: Iterable[T]) -> list[T]:
+def unique(items: Iterable[T], by: Callable[[T], object] | None = None) -> list[T]:
     kept: dict[object, T] = {}
     for item in items:
-        kept.setdefault(hashable(item), item)
+        kept.setdefault(hashable(by(item) if by else item), item)
     return list(kept.values())
 
 
@@ -207,12 +208,31 @@ def to_decimal(value: str | Number, source: str) -> Decimal:
     return _converted(exact_number, value, source, "a number")
 
 
-def as_amount(text: str | None) -> Decimal | str | None:
+def as_amount(text: T) -> Decimal | T:
     """For equality, where "14.1" is "14.10" and a text that is no number is only itself."""
     try:
         return exact_number(text)
     except (ValueError, ArithmeticError):
         return text
+
+
+def with_amounts(value: object, paths: Sequence[Sequence[str | int]]) -> object:
+    """As `as_amount`, for the texts at these paths within a value. "*" is every item."""
+    if not paths or value is None:
+        return value
+    if not all(paths):
+        return as_amount(value)
+
+    def within(key: object, member: object) -> object:
+        return with_amounts(member, [path[1:] for path in paths if path[0] in ("*", key)])
+
+    if isinstance(value, Shape):
+        value = {name: getattr(value, name) for name in value.__struct_fields__}
+    if isinstance(value, Mapping):
+        return {key: within(key, member) for key, member in value.items()}
+    if isinstance(value, (list, tuple)):
+        return tuple(within(at, member) for at, member in enumerate(value))
+    return value
 
 
 @_passes_none

@@ -148,7 +148,7 @@ class Apply:
 
     def _context(self) -> Context:
         ctx, now = self.owner.ctx, self.plan.proposal.now
-        return replace(ctx, now=now, deadline=ctx.new_deadline(), reads={}, warnings=[])
+        return ctx.but(now=now, deadline=ctx.new_deadline(), reads={}, warnings=[])
 
     async def _rerun(self, ctx: Context, reads: str = "{}") -> tuple[Plan[Any], Proposal]:
         import_reads(ctx, reads)
@@ -165,7 +165,7 @@ class Apply:
             moved = list(islice(differences(planned, fresh), 5))
             moved += [note for note in notes if note not in planned.notes]
             if not moved and (present := clock.now()) != ctx.now:
-                _, later = await self._rerun(replace(self._context(), now=present), reads)
+                _, later = await self._rerun(self._context().but(now=present), reads)
                 if later.approver and later.approver != planned.approver:
                     moved = [f"it now needs the approval of {later.approver}"]
         except AlreadyDone as done:
@@ -255,7 +255,7 @@ class Apply:
     async def _present_verdict(self) -> list[str]:
         """What the action makes of the API's state now. Its own writes may be why it objects."""
         try:
-            _, fresh = await self._rerun(replace(self._context(), now=clock.now()))
+            _, fresh = await self._rerun(self._context().but(now=clock.now()))
             found = "; ".join(islice(differences(self.plan.proposal, fresh), 3))
         except (AlreadyDone, ToolError) as error:
             if isinstance(error, ToolError) and _is_unreadable(error):

@@ -132,7 +132,9 @@ async def _approve(arguments: Namespace) -> None:
     if not _is_terminal():
         raise NotPossible("approve asks a person, so it runs only on a terminal, not in a pipe.")
     store, decider = current_store(), _at_this_terminal()
-    plan = await store.read(lambda db: decisions.approvable(db, arguments.plan_id, decider))
+    plan = await store.read(
+        lambda db: decisions.approvable(db, decisions.existing(db, arguments.plan_id), decider)
+    )
     view = await _show(plan, history=False)
     # A long plan has scrolled its first lines away by now.
     print(
@@ -142,7 +144,9 @@ async def _approve(arguments: Namespace) -> None:
     )
     if _ask("Approve?", "yes", "no") == "no":
         raise NotPossible("Not approved. The plan stays as it was.")
-    await store.write(lambda db: decisions.approve(db, plan.id, decider, view.stamp))
+    await store.write(
+        lambda db: decisions.approve(db, decisions.existing(db, plan.id), decider, view.stamp)
+    )
     print("Approved. To have it carried out, tell the assistant to go ahead.")
 
 

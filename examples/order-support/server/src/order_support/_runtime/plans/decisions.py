@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
+from msgspec import Struct
+
+from ..core.metrics import count_plan
 from ..store import Database
 from ..store.leases import is_held
 from . import state
@@ -25,8 +28,7 @@ class Repeated(NotPossible):
     """The same person has already made the same decision."""
 
 
-@dataclass(frozen=True)
-class Decider:
+class Decider(Struct, frozen=True):
     person: Person
     route: str
     # Empty if the id is all that is known.
@@ -43,9 +45,8 @@ def existing(db: Database, plan_id: str) -> StoredPlan:
     raise NotPossible("There is no such plan in this store.")
 
 
-def approvable(db: Database, plan_id: str, decider: Decider) -> StoredPlan:
+def approvable(db: Database, plan: StoredPlan, decider: Decider) -> StoredPlan:
     """An approval by another route may be added, since the operator may have closed the first."""
-    plan = existing(db, plan_id)
     approval = plan.progress.approval
     if not plan.waiting or (approval and approval.route == decider.route):
         raise _too_late(db, plan, decider, "approved")
@@ -60,20 +61,20 @@ def approvable(db: Database, plan_id: str, decider: Decider) -> StoredPlan:
     return plan
 
 
-def approve(db: Database, plan_id: str, decider: Decider, stamp: str) -> StoredPlan:
+def approve(db: Database, plan: StoredPlan, decider: Decider, stamp: str) -> StoredPlan:
     """`stamp` is that of the view which the person saw."""
-    plan = approvable(db, plan_id, decider)
+    approvable(db, plan, decider)
     if stamp != stamp_of(db, plan):
         raise NotPossible(
             "Your approval was not recorded: there is something new to know. Read the plan again."
         )
-    state.log(db, plan.id, decider.event("approved"))
+    _log(db, plan, decider.event("approved"))
     return state.save(db, plan.approved(Approval(decider.person, decider.route)))
 
 
 def decline(db: Database, plan: StoredPlan, decider: Decider) -> StoredPlan:
     """The plan stays open, since some hosts decline without asking anyone."""
-    state.log(db, plan.id, decider.event("declined"))
+    _log(db, plan, decider.event("declined"))
     return state.save(db, plan.having(declined=True))
 
 
@@ -92,11 +93,16 @@ def reject(db: Database, plan_id: str, decider: Decider, reason: str = "") -> St
         f"The plan was rejected by {who}.{because} Nothing was changed.",
         "Tell the user. Do not plan the change again unless they ask.",
     )
-    state.log(db, plan.id, decider.event("rejected", reason=reason))
+    _log(db, plan, decider.event("rejected", reason=reason))
     closed = rejected(plan, Journal.read(db, plan.id), failure)
     if closed.state == "finished" and (partly := closed.progress.failure):
         closed = closed.having(failure=partly.but(message=partly.message + because))
     return state.save(db, closed)
+
+
+def _log(db: Database, plan: StoredPlan, decision: Event) -> None:
+    state.log(db, plan.id, decision)
+    db.after_commit.append(partial(count_plan, plan.proposal.tool, decision.event))
 
 
 def _too_late(db: Database, plan: StoredPlan, decider: Decider, wanted: str) -> NotPossible:
@@ -143,7 +149,7 @@ def resolve(db: Database, seen: StoredPlan, person: Person, made: Mapping[str, b
         event = Event(outcome, person, "terminal", step, failure)
         journal.add(event, db.now)
         state.log(db, plan.id, event)
-    plan = replace(journal.applied_to(plan, db.now), state="finished")
+    plan = journal.applied_to(plan, db.now).but(state="finished")
     result = without_result("A person confirmed it.")
     plan = plan.having(failure=journal.failure(plan, final=True), result=result)
     state.log(db, plan.id, Event("resolved", person, "terminal", detail={"status": plan.status}))

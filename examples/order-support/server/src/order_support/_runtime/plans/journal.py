@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass, replace
 from typing import Any, Self
+
+from msgspec import Struct
 
 from ..store import Database
 from . import state
@@ -16,8 +17,7 @@ UNSURE = ("sending", "unknown")
 PROVABLE = "if_unsure_was_false"
 
 
-@dataclass(frozen=True)
-class Sent:
+class Sent(Struct, frozen=True):
     """The first time that a request left. Resends with its idempotency key do not change it."""
 
     digest: str
@@ -25,8 +25,7 @@ class Sent:
     provable: bool
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(Struct, frozen=True):
     # sending, done, unknown, or one of three that changed nothing: refused (for good), deferred
     # (may pass later) and already so (a refusal that the action counts as done)
     state: str
@@ -106,7 +105,7 @@ class Journal:
         changed_at = (plan.changed_at or now) if self.changed else None
         last_write = max(self._last_done, next(reversed(self._unsure.values()), 0))
         plan = plan.having(in_doubt=bool(self._unsure), last_write=last_write)
-        return replace(plan, changed_at=changed_at)
+        return plan.but(changed_at=changed_at)
 
     def ledger(self, plan: StoredPlan) -> list[str]:
         return [str(line) for line in self._lines(plan)]
@@ -187,13 +186,13 @@ class Journal:
 def rejected(plan: StoredPlan, journal: Journal, failure: Failure) -> StoredPlan:
     """The plan once a person has said no, to all of it or to the rest."""
     if plan.state != "paused":
-        return replace(plan.having(failure=failure), state="rejected")
+        return plan.having(failure=failure).but(state="rejected")
     partly = journal.failure(plan, final=True) or failure
     partly = partly.but(
         message=f"A person rejected the rest of the plan. {partly.message}",
         results=plan.results_so_far,
     )
-    return replace(plan.having(failure=partly), state="finished")
+    return plan.having(failure=partly).but(state="finished")
 
 
 def without_result(reason: str) -> dict[str, Any]:

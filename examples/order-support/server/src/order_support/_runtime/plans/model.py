@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 import shlex
-from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple, Self
 
 import msgspec
@@ -98,7 +98,7 @@ class Proposal(Struct, frozen=True, kw_only=True):
     destructive: bool = True
     # The APIs that the action writes to. None in a plan from schema 1.
     accesses: list[Access] | None = None
-    # A digest of each setting that the action uses.
+    # A slow digest of each setting that the action uses.
     settings: dict[str, str] = {}
     # A digest of how the action's summary and each `say` are written.
     wording: str = ""
@@ -127,6 +127,7 @@ def standing(caller: Caller) -> list[str]:
     return [digest(caller.issuer, capacity) for capacity in capacities]
 
 
+@lru_cache(maxsize=1000)
 def inbox_key(shelf: Literal["asked", "decided"], person: Person) -> str:
     return digest(shelf, person.issuer, person.id)
 
@@ -192,8 +193,7 @@ class Progress(Struct, frozen=True, omit_defaults=True):
     failure: Failure | None = None
 
 
-@dataclass(frozen=True)
-class StoredPlan:
+class StoredPlan(Struct, frozen=True):
     id: str
     proposal: Proposal
     created_at: float
@@ -249,8 +249,11 @@ class StoredPlan:
     def results_so_far(self) -> dict[str, Any]:
         return self.progress.failure.results if self.progress.failure else {}
 
+    def but(self, **changes: Any) -> Self:
+        return msgspec.structs.replace(self, **changes)
+
     def having(self, **progress: Any) -> Self:
-        return replace(self, progress=msgspec.structs.replace(self.progress, **progress))
+        return self.but(progress=msgspec.structs.replace(self.progress, **progress))
 
     def approved(self, approval: Approval) -> Self:
         return self.having(approval=approval)

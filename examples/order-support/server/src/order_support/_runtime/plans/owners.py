@@ -5,14 +5,17 @@ from __future__ import annotations
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
 import msgspec
+from msgspec import Struct
 
 from ..core.context import Context
 from ..core.errors import ToolError
-from ..language.values import to_json
+from ..language.values import encode_sorted, to_json
 from ..store import Database, current_store
+from ..store.digests import settings_digest
 from ..upstream import Api, Call, Reply
 from . import state
 from .model import Access, Person, StoredPlan, digest
@@ -55,14 +58,15 @@ def lock_name(address: str, subject: str) -> str:
     return digest(address, subject.casefold().split())
 
 
-@dataclass(frozen=True)
-class Owner:
+class Owner(Struct, frozen=True):
     """The caller of one tool call, and what the server would write with."""
 
     ctx: Context
     caller: str
     accesses: list[Access]
     settings: dict[str, str]
+    # A digest of the caller and the APIs' addresses.
+    scope: str
 
     @classmethod
     async def of(
@@ -72,15 +76,12 @@ class Owner:
         settings: Mapping[str, object],
         accounts: Sequence[Account[Any]],
     ) -> Owner:
-        caller = digest(ctx.caller.issuer, ctx.caller.id, ctx.caller.tenant)
+        who = ctx.caller.issuer, ctx.caller.id, ctx.caller.tenant
+        caller, scope = _caller_and_scope(who, frozenset(api.base_url for api in apis))
         ids = {account.read.api.name: await account.identify(caller) for account in accounts}
         accesses = [Access(api.name, api.base_url, api.scope, ids.get(api.name)) for api in apis]
-        values = {name: digest(value) for name, value in settings.items()}
-        return cls(ctx, caller, accesses, values)
-
-    @property
-    def scope(self) -> str:
-        return digest(self.caller, sorted({access.address for access in self.accesses}))
+        values = {name: settings_digest(encode_sorted(value)) for name, value in settings.items()}
+        return cls(ctx, caller, accesses, values, scope)
 
     def request(self, tool: str, asked: object, scope: str | None = None) -> str:
         """The digest under which a call's input, or its idempotency key, is stored."""
@@ -125,6 +126,12 @@ class Owner:
         if earlier is None:
             return plan.proposal.scope != self.ctx.scope
         return not all(any(_is_same(old, access) for access in self.accesses) for old in earlier)
+
+
+@lru_cache(maxsize=1000)
+def _caller_and_scope(who: tuple[str, ...], addresses: frozenset[str]) -> tuple[str, str]:
+    caller = digest(*who)
+    return caller, digest(caller, sorted(addresses))
 
 
 def _is_same(old: Access, new: Access) -> bool:

@@ -55,7 +55,7 @@ class Action:
     async def begin(self, ctx: Context) -> Owner:
         """The first step of every call of the action's tools."""
         ctx.action, ctx.replays = self.plan_tool, True
-        values = to_json(self.settings)
+        values = to_json(self.settings) if self.settings_in_use else {}
         settings = {name: values.get(name) for name in self.settings_in_use}
         return await Owner.of(ctx, self.apis, settings, self.accounts(ctx) if self.accounts else ())
 
@@ -123,8 +123,8 @@ def _planned(write: Write[Any]) -> PlannedWrite:
     gaps: dict[str, list[str | Gap]] = {}
     return PlannedWrite(
         write.label,
-        _plain(describe(write.call, gaps)),
-        _plain(describe(write.undoing, gaps)) if write.undoing else None,
+        _stored(describe(write.call, gaps)),
+        _stored(describe(write.undoing, gaps)) if write.undoing else None,
         write.absolute,
         say=write.say,
         summary=write.summary,
@@ -134,5 +134,9 @@ def _planned(write: Write[Any]) -> PlannedWrite:
 
 
 def _plain(value: object) -> Any:
-    """The value as it will come back from the store."""
-    return decode(encode_json([to_json(value)]))[0]
+    return _stored(to_json(value))
+
+
+def _stored(data: Any) -> Any:
+    """Plain data as it will come back from the store."""
+    return decode(encode_json([data]))[0]

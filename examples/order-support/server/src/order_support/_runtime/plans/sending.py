@@ -5,11 +5,11 @@ from __future__ import annotations
 import asyncio
 import hashlib
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
 import msgspec
+from msgspec import Struct
 
 from ..core.errors import ToolError
 from ..language.secrets import slow_digest
@@ -30,8 +30,7 @@ _KEY_LIFETIME = 3600.0
 _PATIENCE, _BULK_PATIENCE, _IN_FLIGHT_PATIENCE = 7.5, 300.0, 20.0
 
 
-@dataclass(frozen=True)
-class Permit:
+class Permit(Struct, frozen=True):
     """What a turn may do. A resumed plan loses these as its circumstances change."""
 
     send: bool = True
@@ -39,8 +38,7 @@ class Permit:
     prove: bool = True
 
 
-@dataclass(frozen=True)
-class _Task:
+class _Task(Struct, frozen=True):
     """A write or an undo, as a step of the journal."""
 
     step: str
@@ -183,7 +181,8 @@ class Sender:
         assert sent
         if self._permit.resend and task.trusts_key:
             request = self._prepare(task)
-            if request.keyed and sent.digest == _digest(task, request):
+            resent = _digest(request, has_secrets=bool(secrets_in(task.call)))
+            if request.keyed and sent.digest == resent:
                 await self._resend(task, request, sent.at + _KEY_LIFETIME)
         if self._journal.state(task.step) != "sending":
             return
@@ -222,15 +221,16 @@ def _pause(outcome: Outcome[Any], attempt: int) -> float:
     return doubling if outcome.retry_after is None else max(outcome.retry_after, doubling / 10)
 
 
-def _digest(task: _Task, request: Request) -> str:
+def _digest(request: Request, *, has_secrets: bool) -> str:
     content = msgspec.json.encode(request)
-    return slow_digest(content) if secrets_in(task.call) else hashlib.sha256(content).hexdigest()
+    return slow_digest(content) if has_secrets else hashlib.sha256(content).hexdigest()
 
 
 def _sending(task: _Task, sent: Request, *, provable: bool = False) -> Event:
-    request = as_logged(task.call, "key") if secrets_in(task.call) else sent
+    has_secrets = bool(secrets_in(task.call))
+    request = as_logged(task.call, "key") if has_secrets else sent
     detail: dict[str, Any] = {"method": request.method, "url": request.url}
-    detail["digest"] = _digest(task, sent)
+    detail["digest"] = _digest(sent, has_secrets=has_secrets)
     if request.body:
         try:
             detail["body"] = request.body.decode()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import secrets
 from collections.abc import Iterator
-from dataclasses import replace
 from decimal import Decimal
 from functools import partial
 from typing import Any, Literal
@@ -122,7 +121,7 @@ def save(
     It succeeds only if nobody has saved the plan since it was read, and if the `holder`, where
     one is given, still has its leases.
     """
-    saved = replace(plan, revision=revision or secrets.token_hex(8), read_at=db.now)
+    saved = plan.but(revision=revision or secrets.token_hex(8), read_at=db.now)
     changed = db.change(
         "UPDATE plans SET state = ?, revision = ?, progress = ?, expires_at = ?, changed_at = ?, "
         "keep_until = ? WHERE id = ? "
@@ -204,8 +203,6 @@ def log(db: Database, plan_id: str, event: Event, reply: str | None = None) -> N
         None if reply is None else reply.encode(),
         inbox_key(shelf, event.person) if shelf and event.person else None,
     )
-    if event.event in ("approved", "declined", "rejected") and (plan := find(db, plan_id)):
-        db.after_commit.append(partial(count_plan, plan.proposal.tool, event.event))
 
 
 def events(db: Database, condition: str, *values: object) -> Iterator[LoggedEvent]:

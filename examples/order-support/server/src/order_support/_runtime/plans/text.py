@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Literal, NamedTuple, Self
+
+from msgspec import Struct
 
 # Python counts these as printable, but they draw nothing.
 _BLANK = re.compile(
@@ -52,8 +53,7 @@ class Span(NamedTuple):
     iso: str = ""
 
 
-@dataclass(frozen=True)
-class Text:
+class Text(Struct, frozen=True):
     """Text that is safe to show, line by line."""
 
     lines: tuple[tuple[Span, ...], ...]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import secrets
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from ..core.metrics import count_plan
@@ -31,7 +31,7 @@ class Turn:
 
     async def end(self, state: State, **answer: Any) -> None:
         """Store the answer that later applies get, and free the subjects."""
-        ended = replace(self.plan.having(**answer), state=state)
+        ended = self.plan.having(**answer).but(state=state)
         if state == "paused":
             ended = ended.having(approval=None, review=None)
         failure = ended.progress.failure and ended.progress.failure.but(results={})
@@ -59,7 +59,7 @@ class Turn:
             if starting and db.now >= self.plan.expires_at:
                 raise state.Superseded
             self.journal.add(event, db.now, reply, state.last_event(db) + 1 if sending else 0)
-            plan = self.journal.applied_to(replace(self.plan, **changes), db.now)
+            plan = self.journal.applied_to(self.plan.but(**changes), db.now)
             # A write's outcome is worth keeping even from a worker that has lost its leases.
             holder = self.leases.holder if sending else ""
             saved = state.save(db, plan, revision=revision, holder=holder)

@@ -13,10 +13,8 @@ import msgspec
 from ..core.config import ServerConfig
 from ..core.context import Caller
 from ..tools.catalog import Catalog
+from .eras import LEGACY_VERSIONS, META, MODERN_VERSION, encoded, modern_envelope, server_info
 
-_LEGACY_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
-_MODERN_VERSION = "2026-07-28"
-_META = "io.modelcontextprotocol/"
 _UNSUPPORTED_VERSION = -32022
 
 
@@ -27,6 +25,8 @@ class Opening:
         self._caller = caller
         # The legacy handshake so far. The SDK must see it too, to know the client.
         self.handshake: list[bytes] = []
+        self.version = MODERN_VERSION
+        self.capabilities: dict[str, Any] = {}
 
     def answer(self, line: bytes) -> bytes | None:
         """The reply: b"" for a message that needs none, and None for one that is the SDK's."""
@@ -41,7 +41,7 @@ class Opening:
                     return None
                 if method == "initialize":
                     self.handshake.append(line)
-                return msgspec.json.encode({"jsonrpc": "2.0", "id": id, **reply})
+                return encoded(id=id, **reply)
             case {"method": "notifications/initialized"} if len(self.handshake) == 1:
                 self.handshake.append(line)
                 return b""
@@ -51,19 +51,19 @@ class Opening:
         meta = params.get("_meta", {}) if isinstance(params, dict) else None
         if not isinstance(meta, dict):
             return None
-        version = meta.get(f"{_META}protocolVersion")
+        version = meta.get(f"{META}protocolVersion")
         lists_tools = method == "tools/list" and params.keys() <= {"_meta"}
         if self.handshake:
             return {"result": self._tools()} if lists_tools and version is None else None
         if method == "initialize":
             return self._initialize(params)
         if not isinstance(version, str) or not _are_capabilities(
-            meta.get(f"{_META}clientCapabilities")
+            meta.get(f"{META}clientCapabilities")
         ):
             return None
         if method == "server/discover":
             return self._discover(version)
-        return self._modern(self._tools()) if lists_tools and version == _MODERN_VERSION else None
+        return self._modern(self._tools()) if lists_tools and version == MODERN_VERSION else None
 
     def _initialize(self, params: dict[str, Any]) -> dict[str, Any] | None:
         match params:
@@ -71,25 +71,23 @@ class Opening:
                 "protocolVersion": version,
                 "capabilities": capabilities,
                 "clientInfo": {"name": str(), "version": str()},
-            } if version in _LEGACY_VERSIONS and _are_capabilities(capabilities):
-                agreed = {"protocolVersion": version, "serverInfo": self._info()}
+            } if version in LEGACY_VERSIONS and _are_capabilities(capabilities):
+                self.version, self.capabilities = version, capabilities
+                agreed = {"protocolVersion": version, "serverInfo": server_info(self._server)}
                 return {"result": agreed | self._offer()}
         return None
 
     def _discover(self, version: str) -> dict[str, Any]:
         """Does not settle the era, as the SDK would: a client may yet send `initialize`."""
-        if version == _MODERN_VERSION:
+        if version == MODERN_VERSION:
             return self._modern({"supportedVersions": [version], **self._offer()})
-        data = {"supported": [_MODERN_VERSION], "requested": version}
+        data = {"supported": [MODERN_VERSION], "requested": version}
         message = "Unsupported protocol version"
         return {"error": {"code": _UNSUPPORTED_VERSION, "message": message, "data": data}}
 
     def _modern(self, result: dict[str, Any]) -> dict[str, Any]:
-        envelope = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
-        return {"result": result | envelope | {"_meta": {f"{_META}serverInfo": self._info()}}}
-
-    def _info(self) -> dict[str, str]:
-        return {"name": self._server.name, "version": self._server.version}
+        uncached = {"ttlMs": 0, "cacheScope": "private"}
+        return {"result": result | uncached | modern_envelope(self._server)}
 
     def _offer(self) -> dict[str, Any]:
         capabilities = {"tools": {"listChanged": False}}

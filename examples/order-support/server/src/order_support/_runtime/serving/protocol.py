@@ -5,18 +5,22 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from mcp import MCPError, types
 from mcp.server.caching import CacheHint
 from mcp.server.context import HandlerResult, ServerRequestContext
 from mcp.server.lowlevel import Server as McpServer
+from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from opentelemetry import trace
 
 from ..core.context import Caller
 from ..core.errors import foreseen
+from ..tools.base import Host
 from ..tools.calls import ToolRunner, internal_error
-from ..tools.catalog import Catalog, is_allowed
+from ..tools.catalog import Catalog, add_links, is_allowed
+from .direct import Direct
 
 Request = ServerRequestContext[Any]
 
@@ -26,23 +30,22 @@ class Endpoint:
     catalog: Catalog
     runner: ToolRunner
     caller_of: Callable[[Request], Caller]
+    running: Callable[[], AbstractAsyncContextManager[None]]
 
-    def mcp_server(
-        self, running: Callable[[], AbstractAsyncContextManager[None]]
-    ) -> McpServer[Any]:
+    def mcp_server(self) -> McpServer[Any]:
         server = self.runner.server
         mcp: McpServer[Any] = McpServer(
             server.name,
             version=server.version,
             instructions=server.instructions,
-            lifespan=lambda _: running(),
+            lifespan=lambda _: self.running(),
             # No argument is mirrored in a header. Without this, each HTTP call lists the tools.
             get_tool_input_schema=lambda name: None,
             cache_hints=dict.fromkeys(
                 ("tools/list", "resources/list", "resources/read"), CacheHint()
             ),
         )
-        if isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider):
+        if not _is_traced():
             _remove_tracing(mcp)
         mcp.add_request_handler("tools/list", types.PaginatedRequestParams, self.list_tools)
         mcp.add_request_handler("tools/call", types.CallToolRequestParams, self.call_tool)
@@ -53,6 +56,10 @@ class Endpoint:
             mcp.add_request_handler("resources/read", types.ReadResourceRequestParams, self.read)
         return mcp
 
+    def direct(self) -> Direct | None:
+        """None while calls are traced, since it is the SDK that opens their spans."""
+        return None if _is_traced() else Direct(self.catalog, self.runner)
+
     async def list_tools(self, request: Request, params: object) -> HandlerResult:
         tools = self.catalog.tool_definitions(self.caller_of(request))
         return {"tools": tools, "resultType": "complete"}
@@ -61,21 +68,19 @@ class Endpoint:
         self, request: Request, params: types.CallToolRequestParams
     ) -> HandlerResult:
         caller = self.caller_of(request)
-        tool = self.catalog.tools.get(params.name)
-        if tool is None or not is_allowed(tool, caller):
+        if (tool := self.catalog.tool(params.name, caller)) is None:
             raise MCPError(types.INVALID_PARAMS, f"Unknown tool: {params.name[:100]}")
+        report = partial(_report, request) if "progress_token" in (request.meta or ()) else None
+        host = _host_of(request, params) if tool.may_ask_host else None
         result: HandlerResult = await self.runner.call(
-            tool, caller, params.arguments or {}, request, params
+            tool, caller, params.arguments or {}, host, report
         )
         if not isinstance(result, dict):
             return result
         if result["isError"]:
             code = result["structuredContent"]["error"]["code"]
             trace.get_current_span().set_attribute("mcp.tool.error_code", code)
-        # Older clients reject a kind of content that they do not know.
-        elif tool.links and request.protocol_version >= "2025-06-18":
-            links = (link for link in tool.links if is_allowed(link, caller))
-            result["content"] += [{"type": "resource_link", **link.definition} for link in links]
+        add_links(result, tool, caller, request.protocol_version)
         return result
 
     async def list_resources(self, request: Request, params: object) -> HandlerResult:
@@ -96,6 +101,22 @@ class Endpoint:
             known = foreseen(error) or internal_error(resource.uri, True)
             raise MCPError(types.INTERNAL_ERROR, known.message, {"code": known.code}) from None
         return {"contents": [contents], "resultType": "complete"}
+
+
+def _host_of(request: Request, params: types.CallToolRequestParams) -> Host:
+    session = request.session
+    if request.protocol_version in MODERN_PROTOCOL_VERSIONS:
+        return Host(session.client_capabilities, params=params)
+    elicit = partial(session.elicit_form, related_request_id=request.request_id)
+    return Host(session.client_capabilities, elicit if session.can_send_request else None)
+
+
+async def _report(request: Request, progress: float, message: str) -> None:
+    await request.session.report_progress(progress, None, message)
+
+
+def _is_traced() -> bool:
+    return not isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider)
 
 
 async def _no_templates(request: Request, params: object) -> HandlerResult:

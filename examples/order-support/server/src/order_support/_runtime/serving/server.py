@@ -8,6 +8,7 @@ import logging
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Protocol
 
 from ..core import clock
@@ -23,6 +24,8 @@ from ..tools.settings import ServerSettings, load_settings
 
 if TYPE_CHECKING:
     from mcp.server.lowlevel import Server as McpServer
+
+    from .protocol import Endpoint
 
 __all__ = ["DEADLINE_SECONDS", "HttpTransport", "Server", "os_user"]
 
@@ -133,11 +136,17 @@ class Server(ServerConfig):
     def context(self, caller: Caller) -> Context:
         deadline = asyncio.get_running_loop().time() + DEADLINE_SECONDS
         # One person acting for two tenants is two callers.
-        who = encode_json([caller.issuer, caller.id, caller.tenant])
+        who = caller.issuer, caller.id, caller.tenant
         credentials = {api.name: api.scope for api in self.apis}
-        upstream = b"[%b,%b]" % (self._settings, encode_json(list(credentials.values())))
-        scope = hashlib.sha256(who + upstream).hexdigest()
-        return Context(caller, clock.now(), deadline, scope=scope, credentials=credentials)
+        scope = _scope(who, self._settings, *credentials.values())
+        return Context(
+            caller,
+            clock.now(),
+            deadline,
+            scope=scope,
+            settings=self._settings,
+            credentials=credentials,
+        )
 
     def local_problems(self, roles: Sequence[str]) -> list[str]:
         """What is wrong with the roles of a caller who does not sign in."""
@@ -174,17 +183,17 @@ class Server(ServerConfig):
         self.configure(problems=self.local_problems(roles) + self.profile_problems(profile))
         return self.catalog(self.profiles[profile] if profile else self.tools), os_user(roles)
 
-    def mcp_server(
+    def endpoint(
         self,
         catalog: Catalog,
         caller_of: Callable[[Any], Caller],
         admit: Callable[[Caller], None] = lambda caller: None,
-    ) -> McpServer[Any]:
+    ) -> Endpoint:
         """Imports the SDK. `caller_of` takes its request; `admit` may raise a ToolError."""
         from .protocol import Endpoint
 
         runner = ToolRunner(self, self.context, admit)
-        return Endpoint(catalog, runner, caller_of).mcp_server(self.running)
+        return Endpoint(catalog, runner, caller_of, self.running)
 
     def local(
         self,
@@ -194,7 +203,13 @@ class Server(ServerConfig):
     ) -> McpServer[Any]:
         """The MCP server for this OS user, for an `mcp.Client` in the same process."""
         catalog, user = self.configure_local(roles, profile)
-        return self.mcp_server(catalog, lambda request: caller or user)
+        return self.endpoint(catalog, lambda request: caller or user).mcp_server()
+
+
+@lru_cache(maxsize=1000)
+def _scope(who: tuple[str, ...], settings: bytes, *credentials: str) -> str:
+    upstream = b"[%b,%b]" % (settings, encode_json(credentials))
+    return hashlib.sha256(encode_json(who) + upstream).hexdigest()
 
 
 def _by_name(actions: Sequence[Action]) -> dict[str, Tool[Any]]:

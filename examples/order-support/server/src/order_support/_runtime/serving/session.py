@@ -9,42 +9,57 @@ import json
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, Self
+from typing import Self
 
 import anyio
 from mcp import types
-from mcp.server.lowlevel import Server as McpServer
 from mcp.server.runner import serve_loop
 from mcp.shared.message import SessionMessage
 
+from ..core.context import Caller
+from .calls_in_flight import CallsInFlight
 from .lines import MAX_LINE, Lines
+from .opening import Opening
+from .protocol import Endpoint
 
 
 async def serve_session(
-    mcp: McpServer[Any], lines: Lines, handshake: Sequence[bytes], unanswered: bytes | None
+    endpoint: Endpoint, caller: Caller, lines: Lines, opening: Opening, unanswered: bytes | None
 ) -> None:
-    """`handshake` was answered already, so the SDK reads it and its answer is dropped."""
-    streams = _Streams(lines, [*handshake, unanswered], drop_first_reply=bool(handshake))
-    if handshake:
-        await serve_loop(mcp, streams, streams, lifespan_state=None)
-    else:
-        # `run` serves either era, but relays each message through a task of its own.
-        await mcp.run(streams, streams, mcp.create_initialization_options())
+    """The opening's handshake was answered already, so the SDK reads it and its answer is dropped."""
+    mcp, direct, handshake = endpoint.mcp_server(), endpoint.direct(), opening.handshake
+    calls = CallsInFlight(direct, lines, caller, opening) if direct else None
+    streams = _Streams(lines, calls, [*handshake, unanswered], drop_first_reply=bool(handshake))
+    try:
+        if handshake:
+            await serve_loop(mcp, streams, streams, lifespan_state=None)
+        else:
+            # `run` serves either era, but relays each message through a task of its own.
+            await mcp.run(streams, streams, mcp.create_initialization_options())
+    finally:
+        if calls:
+            await calls.close()
 
 
 class _Streams:
     """A transport for the SDK: its read stream and its write stream."""
 
     def __init__(
-        self, lines: Lines, already_read: Sequence[bytes | None], *, drop_first_reply: bool
+        self,
+        lines: Lines,
+        calls: CallsInFlight | None,
+        already_read: Sequence[bytes | None],
+        *,
+        drop_first_reply: bool,
     ) -> None:
         self._lines = lines
+        self._calls = calls
         self._already_read = deque(already_read)
         self._drop_reply = drop_first_reply
 
     async def receive(self) -> SessionMessage:
         while True:
-            line = self._already_read.popleft() if self._already_read else await self._lines.read()
+            line = await self._next_line()
             if line is None:
                 await self._refuse(None, f"A message may have at most {MAX_LINE} bytes.")
                 continue
@@ -55,8 +70,25 @@ class _Streams:
                 # A request with a faulty id parses as a notification.
                 notice = isinstance(message, types.JSONRPCNotification)
                 if not notice or getattr(message, "method", "").startswith("notifications/"):
+                    self._pass_on_cancelling(message)
                     return SessionMessage(message)
             await self._refuse_if_request(line)
+
+    async def _next_line(self) -> bytes | None:
+        """The next that belongs to no direct call. The SDK gets the first request, which settles the era."""
+        if self._already_read:
+            return self._already_read.popleft()
+        line = await self._lines.read()
+        while line and self._calls and self._calls.take(line):
+            line = await self._lines.read()
+        return line
+
+    def _pass_on_cancelling(self, message: types.JSONRPCMessage) -> None:
+        match message:
+            case types.JSONRPCNotification(
+                method="notifications/cancelled", params={"requestId": int() | str() as id}
+            ) if self._calls:
+                self._calls.cancel(id)
 
     async def _refuse_if_request(self, line: bytes) -> None:
         with suppress(ValueError, RecursionError):

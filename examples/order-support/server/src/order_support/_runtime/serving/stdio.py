@@ -49,6 +49,6 @@ async def _serve(server: Server, catalog: Catalog, caller: Caller) -> None:
         return
     from .session import serve_session
 
-    mcp = server.mcp_server(catalog, lambda request: caller)
+    endpoint = server.endpoint(catalog, lambda request: caller)
     start_collecting()
-    await serve_session(mcp, lines, opening.handshake, line)
+    await serve_session(endpoint, caller, lines, opening, line)

@@ -13,6 +13,8 @@ from . import Database, StoreError, current_store
 class Leases:
     """All of one holder's leases. They are taken together, so two holders cannot deadlock."""
 
+    _renewal: asyncio.Handle | asyncio.Task[None]
+
     def __init__(self, names: Iterable[str], seconds: float) -> None:
         self.names = sorted(names)
         self.seconds = seconds
@@ -44,20 +46,27 @@ class Leases:
     @asynccontextmanager
     async def kept(self) -> AsyncIterator[None]:
         """Whatever is taken within the block is renewed until its end, and then released."""
-        renewing = asyncio.create_task(self._keep_renewing())
+        self._renew_later()
         try:
             yield
         finally:
-            renewing.cancel()
+            self._renewal.cancel()
             if self.taken:
                 with suppress(StoreError):
                     await current_store().write(self.release, durable=False)
 
-    async def _keep_renewing(self) -> None:
-        while True:
-            await asyncio.sleep(self.seconds / 4)
+    def _renew_later(self) -> None:
+        """Only a timer until then, since most holders are done before the first renewal."""
+
+        async def renew() -> None:
             with suppress(StoreError):
                 await current_store().write(self.renew, durable=False)
+            self._renew_later()
+
+        def start() -> None:
+            self._renewal = asyncio.create_task(renew())
+
+        self._renewal = asyncio.get_running_loop().call_later(self.seconds / 4, start)
 
 
 @asynccontextmanager

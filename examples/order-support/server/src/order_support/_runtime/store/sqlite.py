@@ -26,6 +26,8 @@ class Sqlite(Database):
             )
             # A commit changes a few bytes of many pages, and writes each of them whole.
             self.connection.execute("PRAGMA page_size = 1024")
+            # The same 4 MB between checkpoints as with the default size of a page.
+            self.connection.execute("PRAGMA wal_autocheckpoint = 4000")
             # On macOS, a plain fsync leaves the data in the drive's cache.
             self.connection.execute("PRAGMA fullfsync = ON")
             # Without it, what is erased stays readable in the file's free pages.

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypedDict, TypeVar, Unpack
+
+from msgspec import Struct
 
 from ..core.config import ServerConfig
 from ..core.context import Context
@@ -20,8 +21,7 @@ from .published import published
 from .results import portable
 
 if TYPE_CHECKING:
-    from mcp.server.context import ServerRequestContext
-    from mcp.types import CallToolRequestParams
+    from mcp.types import CallToolRequestParams, ClientCapabilities, ElicitResult
 
 InputT = TypeVar("InputT", bound=ToolInput)
 ResultT = TypeVar("ResultT", bound=Shape)
@@ -74,8 +74,17 @@ class ToolKeys(TypedDict, total=False):
     background: Background
 
 
-@dataclass(frozen=True)
-class Invocation(Generic[InputT]):
+class Host(Struct, frozen=True):
+    """The client that made a call, for a tool that asks its user something."""
+
+    capabilities: ClientCapabilities | None
+    # For a legacy client: shows it a message and a form. None if the transport cannot carry that.
+    elicit: Callable[[str, dict[str, Any]], Awaitable[ElicitResult]] | None = None
+    # For a modern client, which is asked in a result and answers in the params of its next call.
+    params: CallToolRequestParams | None = None
+
+
+class Invocation(Struct, Generic[InputT], frozen=True):
     input: InputT
     # The same arguments as plain JSON, with exact decimals.
     arguments: dict[str, Any]
@@ -83,8 +92,7 @@ class Invocation(Generic[InputT]):
     extra: dict[str, Any]
     server: ServerConfig
     # None for a call that comes from no host, which therefore cannot be asked anything.
-    request: ServerRequestContext[Any] | None
-    params: CallToolRequestParams | None
+    host: Host | None
 
 
 class Tool(ABC, Generic[InputT]):
@@ -98,6 +106,8 @@ class Tool(ABC, Generic[InputT]):
     idempotent = True
     # It answers by the call's deadline, and itself sees to work that goes on after that.
     answers_in_time = False
+    # It may put a question to the user, through the `host` of its invocation.
+    may_ask_host = False
 
     def __init__(
         self, *, name: str, description: str, input: type[InputT], **keys: Unpack[ToolKeys]

@@ -6,9 +6,11 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
+
+from msgspec.structs import replace
 
 from ..core import masking, metrics
 from ..core.config import ServerConfig
@@ -19,8 +21,8 @@ from ..core.progress import Progress
 from ..language.secrets import keep_secret
 from ..language.values import Shape
 from . import results
-from .base import Background, Invocation, Tool
-from .notifying import Notifier
+from .base import Background, Host, Invocation, Tool
+from .notifying import Notifier, Report
 
 log = logging.getLogger(__name__)
 
@@ -37,12 +39,12 @@ class ToolRunner:
         tool: Tool[Any],
         caller: Caller,
         given: Mapping[str, Any],
-        request: Any = None,
-        params: Any = None,
+        host: Host | None = None,
+        report: Report | None = None,
     ) -> Any:
         """The result of `tools/call` as a dict, failures included, or an `InputRequiredResult`.
 
-        `request` and `params` are the SDK's. Without them, the host cannot be asked anything.
+        `report` is for a client that has asked for progress.
         """
         started = time.perf_counter()
         outcome = "cancelled"
@@ -56,13 +58,13 @@ class ToolRunner:
             ctx = self.context(caller)
             ctx.action = tool.name
             input = tool.input(arguments)
-            invocation = Invocation(input, arguments, extra, self.server, request, params)
+            invocation = Invocation(input, arguments, extra, self.server, host)
             background = _allow_time(tool, ctx, invocation) if tool.timeout else None
             shown = Progress() if background else ctx.progress
-            if request and request.meta and "progress_token" in request.meta:
-                notifier = Notifier(request, shown)
+            if report:
+                notifier = Notifier(report, shown)
             if background:
-                work = partial(self._run, tool, ctx, replace(invocation, request=None, params=None))
+                work = partial(self._run, tool, ctx, replace(invocation, host=None))
                 result = await background.answer(tool, ctx, invocation, work, shown)
             else:
                 result = await self._run(tool, ctx, invocation)

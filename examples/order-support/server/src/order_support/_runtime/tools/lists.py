@@ -146,6 +146,7 @@ async def page_of(
                 page.places.append(place)
     if len(page.items) == limit:
         await search.look_ahead()
+    await scan.confirm()
     page.rest = None if scan.ended else scan.place
     if scan.repeated:
         ctx.warnings.append(f"A row may be repeated or missing: the API sent {scan.repeated}.")
@@ -188,7 +189,8 @@ class _Search(Generic[T]):
         return self._keep is None or bool(self._keep(self._scan.peek()))
 
     def _out_of_time(self) -> bool:
-        left = self._ctx.deadline - asyncio.get_running_loop().time()
+        end = self._ctx.deadline - self._scan.seconds_to_confirm
+        left = end - asyncio.get_running_loop().time()
         return (
             left < min(_SECONDS_TO_ANSWER, self._ctx.seconds / 4)
             and self.examined + self._empty_pages > 0

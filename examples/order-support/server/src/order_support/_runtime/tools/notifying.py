@@ -4,23 +4,23 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from typing import TYPE_CHECKING, Any
+from collections.abc import Awaitable, Callable
 
 from ..core.progress import Progress
-
-if TYPE_CHECKING:
-    from mcp.server.context import ServerRequestContext
 
 log = logging.getLogger(__name__)
 
 _EVERY_SECONDS = 1.0
 
+# Sends one notification, given its number and its message.
+Report = Callable[[float, str], Awaitable[None]]
+
 
 class Notifier:
     """Until its first notification is due it is only a timer, since most calls end sooner."""
 
-    def __init__(self, request: ServerRequestContext[Any], progress: Progress) -> None:
-        self._request = request
+    def __init__(self, report: Report, progress: Progress) -> None:
+        self._report = report
         self._progress = progress
         loop = asyncio.get_running_loop()
         self._pending: asyncio.Handle | asyncio.Task[None] = loop.call_later(
@@ -36,7 +36,7 @@ class Notifier:
         try:
             while True:
                 seconds += _EVERY_SECONDS
-                await self._request.session.report_progress(seconds, None, str(self._progress))
+                await self._report(seconds, str(self._progress))
                 await asyncio.sleep(_EVERY_SECONDS)
         except Exception:
             log.debug("a progress notification could not be sent", exc_info=True)

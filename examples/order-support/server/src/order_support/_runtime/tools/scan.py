@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Sequence
 from typing import Generic, NamedTuple, TypeVar
 
@@ -59,6 +60,8 @@ class Scan(Generic[T]):
         # The list has shifted so far since the cursor was given that its row was not found.
         self.lost_place = False
         self.repeated: str | None = None
+        # About how long `confirm` will take.
+        self.seconds_to_confirm = 0.0
 
     @property
     def buffered(self) -> int:
@@ -89,7 +92,15 @@ class Scan(Generic[T]):
 
     async def read_next_page(self) -> None:
         assert self._page.following
+        began = time.monotonic()
         self._go(await self._read(self._page.following, self._reader), 0)
+        if self._reader and self._reader.needs_confirming:
+            self.seconds_to_confirm += time.monotonic() - began
+
+    async def confirm(self) -> None:
+        """Raises if a row may have slipped between the pages that were read."""
+        if self._reader and self._reader.needs_confirming:
+            await self._reader.confirm()
 
     def _go(self, page: ApiPage[T], index: int) -> None:
         self._page, self._index = page, index

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable, Callable, Generator, Sequence
+from collections.abc import Awaitable, Callable, Collection, Generator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -20,7 +20,7 @@ from ..language.values import File
 from . import memory, sending
 from .described import Described
 from .failures import Fault, Statuses, Wording, Words, failure, reason_of
-from .lookalikes import notice, refuse_strange_rows
+from .lookalikes import notice, refuse_mere_name, refuse_strange_rows
 from .reply import Reply, Response, unhurried, unreadable
 from .request import Arguments, Request, build
 from .room import Share
@@ -140,8 +140,7 @@ class Call(sending.Sendable, Generic[T_co], frozen=True, kw_only=True):
             if reply.status == 202 and not self.polling and not _has_answer(reply):
                 raise self.still_working()
             self.refuse_missing_body(reply)
-            if self.described and self.described.wraps_one_of(reply.fields_in_use):
-                refuse_strange_rows(reply, self.described)
+            self.refuse_lookalike(reply, reply.fields_in_use)
         if not (reply.is_replaced or self.may_be_partial or self.is_download):
             if not self.warns_if_partial:
                 refuse_partial(reply, self.operation, self.wanted)
@@ -175,6 +174,12 @@ class Call(sending.Sendable, Generic[T_co], frozen=True, kw_only=True):
             if reply.reports_error:
                 raise self.error(reply, self.wording(reply))
             raise self.still_working() if reply.status == 202 else error
+
+    def refuse_lookalike(self, reply: Reply[Any], in_use: Collection[str]) -> None:
+        if self.described:
+            refuse_strange_rows(reply, self.described, in_use)
+            if not self.failure_test:
+                refuse_mere_name(reply, self.described, in_use)
 
     def _refuse_empty(self, reply: Reply[Any]) -> None:
         is_declared = self.declared is not object and not self.is_download and self.method != "HEAD"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 _OPENING = re.compile(rb"\s*(\[\s*)?\{")
@@ -21,7 +21,8 @@ FieldNames = Sequence[str] | None
 class Described:
     """The top of a reply's schema: the `fields` of an object, or those of a list's `items`.
 
-    `rows` is the key and the item fields of the list that the object wraps.
+    `required` counts those that the spec requires. `within` describes, by their keys, the lists
+    that the object wraps and the objects on the way to them.
     """
 
     def __init__(
@@ -29,25 +30,22 @@ class Described:
         fields: FieldNames = None,
         *,
         items: FieldNames = None,
-        rows: tuple[str, Sequence[str]] | None = None,
-        has_required: bool = False,
+        within: Mapping[str, Described] | None = None,
+        required: int = 0,
         nullable: bool = False,
         or_scalar: bool = False,
     ) -> None:
         # None: the reply is never of this kind. Empty: it is, and its fields are not declared.
         self._fields = _name_set(fields)
         self._items = _name_set(items)
-        self._has_required = has_required
+        self.required = required
         self._nullable = nullable
         self._or_scalar = or_scalar
-        self.rows = Rows(*rows) if rows else None
+        self.within = within or {}
 
     @property
     def fields(self) -> frozenset[str]:
         return self._fields or frozenset()
-
-    def wraps_one_of(self, keys: Sequence[str]) -> bool:
-        return self.rows is not None and self.rows.key in keys
 
     def starts_as_declared(self, content: bytes, start: int = 0) -> bool:
         """A shortcut that recognises most replies by their first keys, without parsing them."""
@@ -65,6 +63,22 @@ class Described:
             position = member.end()
         return False
 
+    def _wraps_as_declared(self, key: str, content: bytes, start: int = 0) -> bool:
+        """As `starts_as_declared`, from one of the keys of `within` down to the first row."""
+        quoted, inner = f'"{key}"'.encode(), self.within[key]
+        at = content.find(quoted, start)
+        colon = _COLON.match(content, at + len(quoted)) if at >= 0 else None
+        return (
+            colon is not None
+            and inner.starts_as_declared(content, colon.end())
+            and not inner.doubtful(inner.within, content, colon.end())
+        )
+
+    def doubtful(self, keys: Iterable[str], content: bytes, start: int = 0) -> list[str]:
+        """Those of the keys that lead to rows which cannot be recognised without parsing."""
+        wrapping = filter(self.within.__contains__, keys)
+        return [key for key in wrapping if not self._wraps_as_declared(key, content, start)]
+
     def recognises(self, value: Any) -> bool:
         if value is None:
             # Go writes an empty list as null.
@@ -79,7 +93,7 @@ class Described:
 
     def _fits(self, value: dict[str, Any], declared: frozenset[str]) -> bool:
         if not value:
-            return not self._has_required
+            return not self.required
         return not declared or not declared.isdisjoint(value)
 
     def envelope_key(self, value: Any) -> str | None:
@@ -89,21 +103,6 @@ class Described:
 
     def is_found_in(self, value: Any) -> bool:
         return bool(value) and isinstance(value, dict | list) and self.recognises(value)
-
-
-class Rows:
-    """The list that a reply wraps."""
-
-    def __init__(self, key: str, fields: Sequence[str]) -> None:
-        self.key = key
-        self.described = Described(items=fields)
-        self._quoted_key = f'"{key}"'.encode()
-
-    def open_as_declared(self, content: bytes) -> bool:
-        """As `starts_as_declared`, for the first row."""
-        at = content.find(self._quoted_key)
-        colon = _COLON.match(content, at + len(self._quoted_key)) if at >= 0 else None
-        return colon is not None and self.described.starts_as_declared(content, colon.end())
 
 
 def split_names(names: Sequence[str]) -> list[str]:

@@ -6,7 +6,6 @@ import asyncio
 import hashlib
 import itertools
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
 
 import msgspec
 
@@ -16,10 +15,9 @@ from .reply import Response
 from .request import Request
 
 
-@dataclass
-class _Read:
+class _Read(msgspec.Struct):
     outcome: Response | ToolError | None = None
-    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+    lock: asyncio.Lock = msgspec.field(default_factory=asyncio.Lock)
     polled: bool = False
 
 

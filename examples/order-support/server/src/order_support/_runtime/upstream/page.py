@@ -42,8 +42,6 @@ class Paging(Generic[T]):
     exact_total: bool = True
     # The fields that `next` reads and the spec requires.
     required: Sequence[FieldPath] = ()
-    # A total that stays the same is not enough: one row may have gone while another came.
-    always_rereads: bool = False
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any, Generic, TypeVar
+from functools import partial
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import msgspec
 
+from ..language.steps import each
 from .failures import Fault
-from .lookalikes import refuse_strange_rows
 from .page import ApiPage, Claims, Paging
 from .positions import (
     ByOffset,
@@ -21,7 +22,7 @@ from .positions import (
     value_at,
     with_value,
 )
-from .reply import Reply, unhurried, unreadable
+from .reply import Reply, Response, unhurried, unreadable
 from .request import Request
 from .rows import Identities
 from .signs import incomplete
@@ -30,6 +31,17 @@ from .styles import as_text, plain
 T = TypeVar("T")
 
 _LARGEST_UNSTATED_SIZE = 100
+_REREADS_AT_ONCE = 4
+
+
+class _Passed(NamedTuple):
+    """What is kept of a page until it is read again."""
+
+    position: Position
+    content_hash: int
+    rows_hash: int
+    # For the last page with rows, how many it had. It may have grown since.
+    length: int | None
 
 
 class PageReader(Generic[T]):
@@ -72,13 +84,16 @@ class PageReader(Generic[T]):
         # None once a page has shown that ids do not tell these rows apart.
         self._ids: set[object] | None = set()
         self._unrecorded: list[ApiPage[T]] = []
+        self._passed: list[_Passed] = []
+        self._skips_rows = not self._from_top
 
     async def read(self, position: Position) -> ApiPage[T]:
         response = await self._call.fetch(
             self._request(position), fresh=self._fresh, again=position.uses
         )
-        self.last = reply = self._call.reply_of(response)
         earlier, earlier_total = self._latest, self._latest_total
+        earlier_content = self.last.response.content if earlier else b""
+        self.last = reply = self._call.reply_of(response)
         page = await unhurried(response, lambda: self._page(reply, position))
         if self.is_scroll and position.at is not None and response.retried:
             message = (
@@ -86,13 +101,37 @@ class PageReader(Generic[T]):
             )
             raise Fault("UPSTREAM_UNAVAILABLE", message, sent=True)
         self._latest = page
+        self._skips_rows |= earlier is None and position.rows_before > 0
         self._call.ctx.progress.items += len(page.items)
         if earlier and earlier.items and earlier.following == position:
             if self._may_have_shifted(earlier, page, earlier_total):
-                await self._refuse_shift(earlier, page)
+                # The row that left may be from a page that this reader cannot read again.
+                if self._skips_rows and _has_lost_a_row(earlier, page):
+                    raise self._shifted()
+                length = None if page.items else len(earlier.items)
+                self._passed.append(
+                    _Passed(earlier.position, hash(earlier_content), _hash(earlier.marks), length)
+                )
             if not page.repeated and await self._starts_too_early(earlier, page):
                 return replace(page, repeated=self._twice("row"))
         return page
+
+    @property
+    def needs_confirming(self) -> bool:
+        return bool(self._passed)
+
+    async def confirm(self) -> None:
+        """Reads the pages before the last one again, and raises unless they hold the same rows.
+
+        Their rows were then all there whenever a later page was read, so none slipped past it.
+        Reading each again straight after the next would not show that: a row further up can
+        leave before one of those two requests, and another arrive before the other.
+        """
+        passed, self._passed = self._passed, []
+        # Another step may have read fewer pages of this list, and its second reading is too early.
+        confirm = partial(self._confirm, again=len(passed) + 1)
+        for start in range(0, len(passed), _REREADS_AT_ONCE):
+            await each(confirm, passed[start : start + _REREADS_AT_ONCE])
 
     def before(self, page: ApiPage[T]) -> Position | None:
         """The page ahead of this one, in the styles that can go back."""
@@ -120,7 +159,8 @@ class PageReader(Generic[T]):
 
     def _rows(self, reply: Reply[Any], position: Position) -> ApiPage[T]:
         self._call.refuse_missing_body(reply)
-        refuse_strange_rows(reply, self._call.described)
+        if described := self._call.described:
+            self._call.refuse_lookalike(reply, described.within)
         read = self._paging.items
         items = read(reply)
         whole = Identities(items, lambda: read(reply.holding(reply.whole)), self._paging.id)
@@ -255,7 +295,7 @@ class PageReader(Generic[T]):
         repeated = None
         while self._unrecorded and not is_first:
             recorded = self._unrecorded.pop(0)
-            content = hash(tuple(map(repr, recorded.marks)))
+            content = _hash(recorded.marks)
             if content in self._contents:
                 raise unreadable(self._twice("page"))
             self._contents.add(content)
@@ -282,25 +322,29 @@ class PageReader(Generic[T]):
             return True
         if not self._is_numbered(page):
             return None not in (earlier.total, page.total) and earlier.total != page.total
-        if not page.items and len(earlier.items) < self._largest_page:
-            # The earlier page had room, so it was the last.
-            return False
-        is_steady = total is not None and total == self._latest_total and total >= page.rows_so_far
-        return self._paging.always_rereads or not (is_steady and self._paging.exact_total)
+        if page.items or (total or 0) > earlier.rows_so_far:
+            return True
+        # The earlier page was the last if it had room, or if it reached a total that still holds.
+        has_room = len(earlier.items) < self._largest_page
+        return not (has_room or earlier.rows_so_far == total == self._latest_total)
 
-    async def _read_again(self, position: Position) -> list[object]:
-        response = await self._call.fetch(self._request(position), fresh=self._fresh, again=1)
+    async def _fetch_again(self, position: Position, again: int) -> Response:
+        return await self._call.fetch(self._request(position), fresh=self._fresh, again=again)
+
+    async def _marks_in(self, response: Response, position: Position) -> list[object]:
         reply = self._call.reply_of(response)
+        if reply.status in (404, 416):
+            raise self._shifted()
         if self._call.failed(reply):
             raise self._call.error(reply, self._call.wording(reply))
         return await unhurried(response, lambda: self._rows(reply, position).marks)
 
-    async def _refuse_shift(self, earlier: ApiPage[T], page: ApiPage[T]) -> None:
-        """If the page before still holds the same rows, none has crossed between the two."""
-        marks = await self._read_again(earlier.position)
-        # A last page may have grown since.
-        if (marks if page.items else marks[: len(earlier.items)]) != earlier.marks:
-            raise self._shifted()
+    async def _confirm(self, page: _Passed, again: int) -> None:
+        response = await self._fetch_again(page.position, again)
+        if hash(response.content) != page.content_hash:
+            marks = await self._marks_in(response, page.position)
+            if _hash(marks[: page.length]) != page.rows_hash:
+                raise self._shifted()
 
     def _shifted(self) -> Fault:
         message = (
@@ -313,8 +357,18 @@ class PageReader(Generic[T]):
         """Equal rows with no id meet between two pages. One row further on shows if they are one."""
         if not isinstance(self._paging.style, ByOffset) or earlier.marks[-1:] != page.marks[:1]:
             return False
-        moved = await self._read_again(Position(int(earlier.position.at or 0) + 1))
+        position = Position(int(earlier.position.at or 0) + 1)
+        moved = await self._marks_in(await self._fetch_again(position, 1), position)
         return moved[: len(earlier.items)] != [*earlier.marks[1:], page.marks[0]]
+
+
+def _hash(marks: list[object]) -> int:
+    return hash(tuple(map(repr, marks)))
+
+
+def _has_lost_a_row(earlier: ApiPage[Any], later: ApiPage[Any]) -> bool:
+    """A total below the rows so far counts something else, such as one page."""
+    return later.rows_so_far <= (later.total or 0) < (earlier.total or 0)
 
 
 def _overlap(earlier: ApiPage[Any], later: ApiPage[Any]) -> bool:

@@ -70,10 +70,6 @@ class Pages(Paging[T]):
     def at_most(self, count: int) -> Self:
         return replace(self, most=count)
 
-    def rechecked(self) -> Self:
-        """For a list that a rule or a request depends on."""
-        return replace(self, always_rereads=True)
-
     def __await__(self) -> Generator[Any, None, Items[T]]:
         return self._gather(PageReader(self, self.wanted)).__await__()
 
@@ -99,6 +95,8 @@ class Pages(Paging[T]):
             page = await reader.read(position)
             if self.wanted is not None and page.rows_so_far >= self.wanted:
                 page = page.cut_at(self.wanted)
+            if reader.needs_confirming and (page.repeated or page.following is None):
+                await reader.confirm()
             if fault := page.repeated or page.shortfall:
                 raise incomplete(f"The API sent {fault}.")
             empty_pages += not page.items

@@ -87,14 +87,14 @@ def path_of(template: str, values: Mapping[str, Any]) -> str:
 def build(method: str, server: str, template: str, accept: str, arguments: Arguments) -> Request:
     try:
         url = server + path_of(template, arguments.path)
-        if query := all_assignments(arguments.query):
+        if query := arguments.query and all_assignments(arguments.query):
             url += ("&" if "?" in url else "?") + "&".join(query)
         headers = {"Accept": accept}
         for name, value in arguments.header.items():
             text = in_header(name, value)
             if text is not None and name.lower() not in _FRAMING:
                 headers[name] = text
-        if cookies := all_assignments(arguments.cookie):
+        if cookies := arguments.cookie and all_assignments(arguments.cookie):
             headers["Cookie"] = "; ".join(cookies)
         content = None
         if arguments.body and arguments.body.value is not None:

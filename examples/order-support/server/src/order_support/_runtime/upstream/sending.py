@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import asyncio
-import logging
 import random
-from collections.abc import Awaitable, Collection
+from collections.abc import Collection
 from functools import partial
 from typing import Any
 
 import msgspec
 
-from ..core import metrics
 from ..core.context import Context
 from ..core.media import is_json
 from ..language.values import File
 from .auth import Credential, signed
 from .failures import TELL_OPERATOR, Fault, is_throttled, out_of_time, retry_after
+from .observing import observed
 from .redaction import REDACTED, redacted
 from .reply import Response, Text
 from .request import Request
@@ -29,8 +28,6 @@ _ATTEMPTS = 3
 _FIRST_PAUSE = 0.2
 _MOST_REDIRECTS = 5
 _REDIRECTS = (301, 302, 303, 307, 308)
-
-_log = logging.getLogger(__name__)
 
 
 class Sendable(msgspec.Struct, frozen=True, kw_only=True):
@@ -171,7 +168,7 @@ async def _exchange(
         sending = transport.send(
             outgoing, seconds, share=share, once=write, anonymous=not same_origin
         )
-        response = await _observed(call, sending)
+        response = await observed(sending, api.name, call.operation, call.method, call.template)
     except NoRoom:
         raise out_of_time(call.ctx) from None
     except Fault as fault:
@@ -208,43 +205,3 @@ def _refuse_redacted(request: Request) -> None:
             "A value in this request held one of the server's credentials, so it was not sent."
         )
         raise Fault("UPSTREAM_DATA", message, sent=False, next=TELL_OPERATOR)
-
-
-async def _observed(call: Sendable, sending: Awaitable[Response]) -> Response:
-    """The log and the span name the operation and its template, never an argument."""
-    # Imported here to keep it out of the start.
-    from opentelemetry import trace
-
-    fields: dict[str, Any] = {
-        "upstream.api": call.api.name,
-        "upstream.operation": call.operation,
-        "http.request.method": call.method,
-        "url.template": call.template,
-    }
-    span: trace.Span = trace.INVALID_SPAN
-    if trace.get_current_span().is_recording():
-        tracer = trace.get_tracer(__name__)
-        span = tracer.start_span(f"{call.method} {call.template}", kind=trace.SpanKind.CLIENT)
-    started, level = now(), logging.DEBUG
-    try:
-        response = await sending
-        fields["http.response.status_code"] = response.status
-        fields["http.response.body.size"] = len(response.content)
-        if response.status >= 400:
-            fields["error.type"] = str(response.status)
-            level = logging.WARNING if response.status >= 500 else level
-        return response
-    except Fault as fault:
-        fields["error.type"] = type(fault.__cause__).__name__ if fault.__cause__ else fault.code
-        level = logging.WARNING
-        raise
-    finally:
-        seconds = now() - started
-        outcome = fields.get("http.response.status_code") or fields.get("error.type", "cancelled")
-        metrics.record_request(call.api.name, call.operation, str(outcome), seconds)
-        fields["duration_ms"] = round(seconds * 1000, 1)
-        _log.log(level, "upstream request", extra={"fields": fields})
-        span.set_attributes(fields)
-        if "error.type" in fields:
-            span.set_status(trace.StatusCode.ERROR)
-        span.end()

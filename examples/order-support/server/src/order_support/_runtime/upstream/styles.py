@@ -22,6 +22,7 @@ escape: Escape = partial(quote, safe="")
 _escape_unreserved: Escape = partial(quote, safe=":/?@!$'()*,=")
 
 _DELIMITERS = {"spaceDelimited": " ", "pipeDelimited": "|", "tabDelimited": "\t"}
+_NO_SEGMENTS = frozenset({"", ".", ".."})
 CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029]")
 
 
@@ -131,9 +132,11 @@ def _simple(name: str, styled: Styled, value: Any, escape: Escape, joint: str = 
 
 
 def in_path(name: str, value: Any) -> str:
+    if type(value) in (str, int) and value not in _NO_SEGMENTS:
+        return escape(str(value))
     styled = value if isinstance(value, Styled) else Styled(value, "simple")
     value = None if styled.value is None else _content(styled)
-    if "".join(_members(value)) in ("", ".", ".."):
+    if "".join(_members(value)) in _NO_SEGMENTS:
         raise invalid(f"`{name}` cannot be empty, `.` or `..`.")
     if styled.style == "segments" and not isinstance(styled.value, Pending):
         return _segments(name, as_text(value), styled.pattern)
@@ -149,7 +152,7 @@ def in_path(name: str, value: Any) -> str:
 def _segments(name: str, text: str, pattern: str | None) -> str:
     """Slashes can lead to another operation, which is why the spec's pattern is enforced."""
     path = text.removeprefix("/")
-    if not {"", ".", ".."}.isdisjoint(path.removesuffix("/").split("/")):
+    if not _NO_SEGMENTS.isdisjoint(path.removesuffix("/").split("/")):
         raise invalid(f"No segment of `{name}` can be empty, `.` or `..`.")
     if pattern and not re.search(pattern, text):
         raise invalid(f"`{name}` must match {pattern}")
@@ -157,10 +160,12 @@ def _segments(name: str, text: str, pattern: str | None) -> str:
 
 
 def in_header(name: str, value: Any) -> str | None:
-    styled = value if isinstance(value, Styled) else Styled(value, "simple")
-    if styled.value is None:
-        return None
-    text = _simple(name, styled, _content(styled), str)
+    text: str = value
+    if type(value) is not str:
+        styled = value if isinstance(value, Styled) else Styled(value, "simple")
+        if styled.value is None:
+            return None
+        text = _simple(name, styled, _content(styled), str)
     if CONTROL.search(text):
         raise invalid(f"`{name}` cannot hold a line break or another control character.")
     return text

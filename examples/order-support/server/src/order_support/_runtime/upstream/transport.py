@@ -52,6 +52,12 @@ def _proxy(scheme: str, authority: str) -> URL | None:
     return URL(proxy if "://" in proxy else f"http://{proxy}")
 
 
+@lru_cache(maxsize=16)
+def _connect_timeout(seconds: float) -> aiohttp.ClientTimeout:
+    """Shorter than the request's own, since it proves that nothing was sent."""
+    return aiohttp.ClientTimeout(None, seconds * 0.9, ceil_threshold=3600)
+
+
 class Transport:
     def __init__(self, api: str, ca_variable: str, tls: Tls) -> None:
         self._api = api
@@ -98,8 +104,7 @@ class Transport:
                     allow_redirects=False,
                     ssl=tls or True,
                     proxy=_proxy(url.scheme, url.raw_authority),
-                    # The connect timeout is the shorter one: it proves that nothing was sent.
-                    timeout=aiohttp.ClientTimeout(None, seconds * 0.9, ceil_threshold=3600),
+                    timeout=_connect_timeout(seconds),
                 ) as reply,
             ):
                 content = await self._read(reply, share, timeout)

@@ -5,10 +5,11 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Generic, Literal, TypeVar
 
 import msgspec
+from msgspec import Struct
 
 from ..core.errors import ToolError
 from ..core.masking import MASK
@@ -42,8 +43,7 @@ _ENVELOPE = {*_VERDICT_KEYS, "ok", "success", "code", "message", "msg", "detail"
 Kind = Literal["done", "refused", "deferred", "unknown"]
 
 
-@dataclass(frozen=True)
-class Outcome(Generic[T]):
+class Outcome(Struct, Generic[T], frozen=True):
     """Of one attempt. `refused` and `deferred` changed nothing; `deferred` may pass later."""
 
     kind: Kind

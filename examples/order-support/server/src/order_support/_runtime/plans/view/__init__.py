@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
+from msgspec import Struct
+
+from ...language.values import encode_json
 from ...store import Database
 from .. import state
 from ..journal import Journal
@@ -24,8 +26,7 @@ _SUBJECTS_SHOWN = 5
 _ROOMY_WRITES = 10
 
 
-@dataclass(frozen=True)
-class Heading:
+class Heading(Struct, frozen=True):
     """A plan as a list shows it."""
 
     id: str
@@ -39,8 +40,7 @@ class Heading:
     seconds_left: int
 
 
-@dataclass(frozen=True)
-class PlanView:
+class PlanView(Struct, frozen=True):
     """Every `str` here is safe to show on one line."""
 
     heading: Heading
@@ -165,10 +165,16 @@ def _risks(plan: StoredPlan) -> Iterator[str]:
             stay = "some of those before it stay" if any(earlier) else "those before it stay"
             yield f"If one change fails, {stay} in place."
     sent = [proposal.summary, proposal.input, *(write.request for write in proposal.writes)]
-    if any(has_hidden_characters(text) for text in _texts(sent)):
+    if _may_hide_characters(sent) and any(map(has_hidden_characters, _texts(sent))):
         yield "Some text holds hidden characters. Each is shown as a code, such as [U+200B]."
     if proposal.approver:
         yield f"It needs the approval of a second person with the role {inert(proposal.approver)}."
+
+
+def _may_hide_characters(value: Any) -> bool:
+    """A quick test. JSON writes a control character with a backslash, all but DEL."""
+    text = encode_json(value)
+    return not text.isascii() or b"\\" in text or b"\x7f" in text
 
 
 def _texts(value: Any) -> Iterator[str]:

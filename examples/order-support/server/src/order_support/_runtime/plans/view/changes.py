@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from itertools import groupby, takewhile
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 import msgspec
+from msgspec import Struct
 
 from ...language.values import encode_json
 from ...upstream.later import Gap
@@ -26,8 +26,7 @@ _NAME = re.compile(r"(?<![\w.])\w+")
 _PARTS = ("query", "headers", "cookies", "body")
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(Struct, frozen=True):
     """One write, or a run of like writes."""
 
     # "2", or "3 to 202".

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from ...language.values import encode_json, encode_sorted
 from ..text import Text, inert
@@ -25,8 +26,7 @@ class Field(NamedTuple):
     items: int = 0
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(Struct, frozen=True):
     columns: Sequence[str]
     rows: Sequence[Sequence[Text]]
     title: str = ""
@@ -35,8 +35,7 @@ class Table:
     note: str = ""
 
 
-@dataclass(frozen=True)
-class Data:
+class Data(Struct, frozen=True):
     fields: Sequence[Field] = ()
     tables: Sequence[Table] = ()
 

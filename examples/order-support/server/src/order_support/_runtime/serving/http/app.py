@@ -24,6 +24,7 @@ from ...core.options import PROFILE, ROLE
 from ...tools.base import Tool
 from ...tools.inputs import MAX_ARGUMENT_BYTES
 from ..server import Server
+from .direct_calls import DirectCalls
 from .limits import RateLimit
 from .options import ALLOW_ORIGIN, ISSUER, NO_AUTH, RATE_LIMIT
 from .owner import OwnerOnly, owner_token
@@ -72,19 +73,24 @@ def _mcp_routes(
     elif not server.option(NO_AUTH):
         token = owner_token(server)
     user = os_user(server.option(ROLE))
-    caller_of = sign_in.caller_of if sign_in else lambda request: user
+    caller_of = sign_in.caller_of if sign_in else lambda scope: user
     limit = RateLimit(server.option(RATE_LIMIT))
     managers: list[StreamableHTTPSessionManager] = []
     routes: list[BaseRoute] = []
     for path, tools in _paths(server).items():
+        endpoint = server.endpoint(
+            server.catalog(tools), lambda call: caller_of(call.request.scope), limit.admit
+        )
         manager_of = partial(
             StreamableHTTPSessionManager,
-            server.mcp_server(server.catalog(tools), caller_of, limit.admit),
+            endpoint.mcp_server(),
             stateless=True,
             max_request_body_size=2 * MAX_ARGUMENT_BYTES,
         )
         managers.append(manager_of(json_response=True))
         app: ASGIApp = StreamableHTTPASGIApp(managers[-1])
+        if direct := endpoint.direct():
+            app = DirectCalls(app, direct, caller_of)
         if long_tools := [name for name, tool in tools.items() if tool.background]:
             managers.append(manager_of(json_response=False))
             app = StreamsProgress(app, StreamableHTTPASGIApp(managers[-1]), long_tools)

@@ -9,14 +9,13 @@ from typing import Any
 from mcp.server.auth.middleware.bearer_auth import BearerAuthBackend, RequireAuthMiddleware
 from mcp.server.auth.provider import AccessToken
 from mcp.server.auth.routes import build_resource_metadata_url, cors_middleware
-from mcp.server.context import ServerRequestContext
 from pydantic import AnyHttpUrl
 from starlette.authentication import AuthenticationError
 from starlette.middleware.authentication import AuthenticationMiddleware
 from starlette.requests import HTTPConnection, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Scope
 
 from ...core.context import Caller
 from ..server import Server
@@ -109,9 +108,8 @@ class SignIn:
         return [Route(address, cors_middleware(describe, methods), methods=methods)]
 
     @staticmethod
-    def caller_of(request: ServerRequestContext[Any]) -> Caller:
-        assert request.request is not None
-        caller: Caller = request.request.user.access_token.caller
+    def caller_of(scope: Scope) -> Caller:
+        caller: Caller = scope["user"].access_token.caller
         return caller
 
 
