@@ -2,10 +2,12 @@
 
 import pytest
 
+from mcpgen.runtime.language.secrets import slow_digest
+from mcpgen.runtime.store.digests import digest
 from support.api import Reply
 from support.checkers import assert_clean
 from support.payments import after_effect, drop, plan, refuse
-from support.stores import sqlite_only
+from support.stores import SqliteStore, sqlite_only
 
 MADE = {"id": 1, "amount": 5}
 ACCOUNT = "    error_message: = body.detail"
@@ -102,3 +104,21 @@ def test_a_key_belongs_to_the_settings_that_its_action_uses(case, api):
         with server.connect() as session:
             repeats.append("repeated" in session.call("pay", amount=5, idempotency_key="k1"))
     assert repeats == [False, True, False, True]
+
+
+def test_a_key_is_found_where_the_store_has_a_quick_digest_of_its_setting(case, api, tmp_path):
+    api.on("*", MADE)
+    edits = (
+        *("actions:", "settings: {fee: {env: FEE, type: integer}}\nactions:"),
+        *("amount: = input.amount}", "amount: = input.amount + settings.fee}"),
+    )
+    with case("rotation-doubles", *edits, SHOP_TOKEN="token", FEE="1").connect() as session:
+        session.call("pay", amount=5, idempotency_key="k1")
+        quick = f"replace(proposal, '{slow_digest(1)}', '{digest(1)}')"
+        [(stored,)] = SqliteStore(tmp_path).sql(
+            f"UPDATE proposals SET proposal = CAST({quick} AS BLOB) RETURNING proposal"
+        )
+        assert digest(1).encode() in stored
+    with case("rotation-doubles", *edits, SHOP_TOKEN="token", FEE="1").connect() as session:
+        assert session.call("pay", amount=5, idempotency_key="k1")["repeated"]
+    assert len(api.writes) == 1
