@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 
 import pytest
 
@@ -65,6 +66,7 @@ def test_only_the_answer_to_the_open_question_approves(server, api):
         assert withdrawn["params"]["requestId"] == first["id"]
         second = start_apply(host, "1002")
         host.send(id=first["id"], result=YES)
+        host.send(json.dumps({"id": second["id"], "result": YES}))
         # A request of the host's own, which happens to have the question's id.
         assert host.ask(id=second["id"], method="ping", result=YES)["result"] == {}
         assert not api.writes
@@ -80,3 +82,13 @@ def test_a_host_that_leaves_while_it_is_asked_opens_no_browser(server, api, tmp_
         start_apply(host, "1001")
         assert host.end()[-1]["error"]["message"] == "Connection closed"
     assert not desktop.opened and not api.writes
+
+
+def test_a_host_that_has_stopped_reading_does_not_hold_up_the_end(server):
+    with opened(server, WITHOUT_THE_SDK, VERSION, elicitation={}) as host:
+        start_apply(host, "1001")
+        # Enough unread answers to fill the pipe.
+        for id in range(20):
+            host.send(call(VERSION, "plan_refund", id=f"{id}{'.' * 20_000}"))
+        host.process.send_signal(signal.SIGTERM)
+        assert host.process.wait(20) == 0

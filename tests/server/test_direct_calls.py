@@ -2,7 +2,9 @@
 
 import json
 import random
+import subprocess
 import threading
+from http.client import HTTPConnection
 from types import SimpleNamespace
 
 import httpx2
@@ -16,6 +18,7 @@ from support.raw_stdio import (
     META,
     MODERN,
     WITHOUT_THE_SDK,
+    Connection,
     call,
     command,
     opened,
@@ -142,3 +145,36 @@ def test_progress_cancelling_and_the_end_of_the_input(desk, api, version):
     replies = [reply for reply in rest if "id" in reply]
     closed = {"code": -32000, "message": "Connection closed"}
     assert replies == [{"jsonrpc": "2.0", "id": 3, "error": closed}]
+
+
+def test_only_a_calls_own_id_cancels_it(desk, api):
+    api.on("GET /ticket", Reply(200, {"id": 1}, delay=0.3))
+    with opened(desk, WITHOUT_THE_SDK, VERSIONS[3]) as server:
+        server.send(call(VERSIONS[3], "get_ticket", id=1))
+        server.send(method="notifications/cancelled", params={"requestId": True})
+        server.send(call(VERSIONS[3], "get_ticket", id=2))
+        assert server.receive()["id"] + server.receive()["id"] == 3
+
+
+def test_a_connection_that_the_sdk_opened_as_legacy_takes_no_modern_call(desk):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
+    arguments = [*command(desk, AS_IT_IS), "--role", "agent"]
+    with subprocess.Popen(arguments, env=desk.process_env, **pipes) as process:
+        server = Connection(process)
+        # The opening leaves a version that it does not know to the SDK.
+        params = {"protocolVersion": "2020-01-01", "capabilities": {}}
+        params["clientInfo"] = {"name": "test", "version": "1"}
+        assert "result" in server.ask(id=0, method="initialize", params=params)
+        assert "error" in server.ask(call(MODERN, "get_ticket"))
+        server.end()
+
+
+def test_a_request_that_is_cut_short_is_not_run(desk, api):
+    line = call(VERSIONS[3], "get_ticket")
+    with Listening(desk, "--role", "agent", "--no-auth") as http:
+        headers = headers_for(VERSIONS[3], line)
+        connection = HTTPConnection(http.url.removeprefix("http://"))
+        connection.request("POST", "/mcp", line, headers | {"content-length": len(line) + 1})
+        connection.close()
+        assert httpx2.post(f"{http.url}/mcp", content=line, headers=headers).status_code == 200
+    assert api.lines == ["GET /ticket"]
