@@ -20,6 +20,7 @@ from support.wire import (
 
 REFUNDS = listing(record(id=INTEGER, state=TEXT))
 ORDER = record(id=TEXT, name=TEXT, status=TEXT, note=TEXT, refunds=REFUNDS)
+RECEIPT = record(id=TEXT, order=TEXT, note=TEXT, state=TEXT) | {"required": ["id", "order", "note"]}
 SEARCH = record(
     took=INTEGER,
     _shards=record(failures=listing(record(reason=TEXT))),
@@ -31,6 +32,8 @@ SPEC = document(
     operation(
         "getStrict", "GET /strict", reply=content(ORDER | {"required": ["id", "status", "note"]})
     ),
+    operation("getNamed", "GET /named", reply=content(ORDER | {"required": ["id", "name"]})),
+    operation("addStrict", "POST /strict", reply=content(RECEIPT)),
     operation("pageOrder", "GET /pages", parameter("page"), reply=content(ORDER)),
     operation("search", "GET /search", reply=content(SEARCH)),
     operation("pageSearch", "GET /hits", parameter("page"), reply=content(SEARCH)),
@@ -45,9 +48,21 @@ def counting(call, rows, **keys):
     )
 
 
+def adding(call, **returns):
+    return {
+        "kind": "write",
+        "description": "Adds an order.",
+        "subject": "order {input.n}",
+        "input": {"n": INTEGER},
+        "writes": {"added": {"call": call}},
+        "returns": returns,
+    }
+
+
 ACTIONS = {
     "order": counting("getOrder", "reply.refunds"),
     "strict": counting("getStrict", "reply.refunds"),
+    "named": counting("getNamed", "reply.refunds"),
     "tested": counting("getOrder", "reply.refunds", failed_when="= body.status == 'down'"),
     "order_pages": counting("pageOrder", "reply", paging={"page": "page"}),
     "name": detail("getOrder", returns={"name": "= reply.name"}),
@@ -58,14 +73,8 @@ ACTIONS = {
     ),
     "took": detail("search", returns={"took": "= reply.took"}),
     "deep": counting("getDeep", "reply.data.shop.refunds"),
-    "add": {
-        "kind": "write",
-        "description": "Adds an order.",
-        "subject": "order {input.n}",
-        "input": {"n": INTEGER},
-        "writes": {"added": {"call": "addOrder"}},
-        "returns": {"id": "= added.id", "note": "= added.note"},
-    },
+    "add": adding("addOrder", id="= added.id", note="= added.note"),
+    "add_strict": adding("addStrict", id="= added.id"),
 }
 NONE_OPEN, OPEN, STRANGE = {"open": 0}, [{"state": "open"}], [{"doc": {"state": "open"}}]
 _numbers = count()
@@ -85,6 +94,9 @@ def session(tmp_path_factory):
         ("order", {"id": "a1", "status": "maintenance", "message": "Back at 5"}, "`status`"),
         ("order", {"name": "RateLimited", "refunds": None, "message": "Wait."}, "`refunds`"),
         ("strict", {"id": "a1", "status": "down", "until": 5}, "`until`"),
+        ("strict", {"id": "a1", "status": "maintenance"}, "`status`"),
+        ("strict", {"id": "a1", "notice": "Down for maintenance"}, "`notice`"),
+        ("named", {"id": "a1", "name": "Upgrade", "a": 1, "message": "Back at 5"}, "`message`"),
         ("order_pages", {"id": "a1", "message": "Back at 5"}, "`id`, `message`"),
         ("name", {"name": "SERVICE_UNAVAILABLE", "message": "Back at 5"}, "`name`, `message`"),
         ("search", {"hits": {"hits": STRANGE}}, "`doc` at `body.hits.hits`"),
@@ -110,6 +122,10 @@ def test_a_lookalike_is_an_error_that_names_its_keys(session, upstream, tool, re
         ("order", {"id": "a1", "status": "failed", "message": "Card declined"}, NONE_OPEN),
         ("order", {"id": "a1", "success": True, "message": "No refunds"}, NONE_OPEN),
         ("strict", {"id": "a1"}, NONE_OPEN),
+        ("strict", {"id": "a1", "name": "Maintenance"}, NONE_OPEN),
+        ("strict", {"id": "a1", "status": "maintenance", "note": "Hello"}, NONE_OPEN),
+        ("named", {"id": "a1", "name": "Ann", "a": 1, "b": 2, "c": 3}, NONE_OPEN),
+        ("name", {"id": "a1", "name": "Maintenance", "message": "Noted"}, {"name": "Maintenance"}),
         ("tested", {"id": "a1", "message": "Hello"}, NONE_OPEN),
         ("name", {"name": "Maintenance", "a": 1, "b": 2}, {"name": "Maintenance"}),
         ("message", {"id": "a1", "message": "Host not found"}, {"message": "Host not found"}),
@@ -129,3 +145,41 @@ def test_an_id_shows_that_a_write_was_made_unless_it_comes_with_bad_news(session
     upstream.on("*", {"id": "a1", "message": "Thank you"}, {"id": "b2", "message": "Try again"})
     assert session.call("add", n=next(_numbers)) == {"id": "a1"}
     assert session.fail("add", n=next(_numbers))["code"] == "OUTCOME_UNKNOWN"
+
+
+@pytest.mark.parametrize(
+    ("tool", "beside_the_id"),
+    [
+        ("add", {"error": "Card declined"}),
+        ("add", {"result": "DECLINED"}),
+        ("add", {"note": "Echoed", "success": False}),
+        ("add_strict", {"status": "error", "message": "Card declined"}),
+        ("add_strict", {"state": "declined"}),
+        ("add_strict", {"ok": False}),
+        ("add_strict", {"errors": [{"message": "Locked"}]}),
+        ("add_strict", {"message": "Back at 5"}),
+        ("add_strict", {"state": "maintenance"}),
+    ],
+)
+def test_an_id_does_not_outweigh_a_sign_of_failure(session, upstream, tool, beside_the_id):
+    upstream.on("*", {"id": "a1"} | beside_the_id)
+    assert session.fail(tool, n=next(_numbers))["code"] == "OUTCOME_UNKNOWN"
+
+
+@pytest.mark.parametrize(
+    ("tool", "beside_the_id"),
+    [
+        ("add", {"status": "failed"}),
+        ("add", {"error": None, "success": True}),
+        ("add", {"name": "Maintenance", "message": "Logged"}),
+        ("add_strict", {}),
+        ("add_strict", {"state": "new", "_links": {}}),
+        ("add_strict", {"message": "Created"}),
+        ("add_strict", {"order": "7", "note": "", "state": "declined", "error": "No funds"}),
+    ],
+)
+def test_a_record_that_was_made_may_be_sparse_or_have_failed(
+    session, upstream, tool, beside_the_id
+):
+    upstream.on("*", {"id": "a1"} | beside_the_id)
+    assert session.call(tool, n=next(_numbers))["id"] == "a1"
