@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import pytest
 
+from support import small
 from support.api import Reply
 from support.checkers import assert_clean
 from support.needs import ROOT
@@ -31,6 +32,36 @@ def test_stop_rules_on_two_steps_run_in_written_order(case, api):
     assert session.fail("get_order", id="1")["code"] == "FORBIDDEN"
     assert api.lines == ["GET /orders/1"]
     assert session.fail("get_order", id="1")["message"] == "Blocked: a secret"
+
+
+def collecting(project, rule, *, is_on_its_step=False):
+    rule = {"else": "Not yours.", "stop": True} | rule
+    step = {"call": "word", "require": [rule] * is_on_its_step}
+    own = [{"that": "= word.text != ''", "else": "Empty."}, *[rule] * (not is_on_its_step)]
+    flow = {"takes": ["who"], "steps": {"word": step}, "require": own}
+    flow |= {"returns": {"text": "= word.text", "who": "= who"}}
+    use = {"use": "owned", "with": {"who": "= caller.id"}, "rules": "collect"}
+    action = small.detail({"text": "= found.text", "failed": "= found.failed"}, {"found": use})
+    spec = small.spec_of(get=[small.operation("word", small.object_of(text=small.TEXT))])
+    return project.define(small.file_of({"get_word": action}) | {"flows": {"owned": flow}}, spec)
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        {"that": "= word.text == caller.id"},
+        {"that": "= word.text == who"},
+        {"that": "= word.text == 'mine'", "code": "FORBIDDEN"},
+        {"that": "= word.text == 'mine'", "code": "NOT_FOUND"},
+    ],
+)
+def test_collecting_a_flows_rules_does_not_open_its_ownership_check(project, api, rule):
+    assert collecting(project, rule).run("generate").errors == ["collected-access-rule"]
+    api.on("*", {"text": "a secret"})
+    with (
+        collecting(project, rule, is_on_its_step=True).generate().against(api).connect() as session
+    ):
+        assert session.fail("get_word")["message"] == "Not yours."
 
 
 @dataclass

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from support.checkers import assert_clean
 from support.small import TEXT, detail, file_of, object_of, operation, spec_of
 
@@ -35,3 +37,10 @@ def test_a_step_with_a_reserved_name_gives_no_double_underscore(project):
     code = "".join((server.folder / f"src/demo/tools/{name}.py").read_text() for name in actions)
     assert ("def each_for(" in code, "sum_task = " in code) == (True, True)
     assert set(re.findall(r"\b[a-z]\w*__\w+", code)) <= {"rule_1__task"}
+
+
+@pytest.mark.parametrize("twin", ["getWord", "get_word_", "get-word"])
+def test_two_actions_never_contend_for_a_file(project, twin):
+    action = detail({"text": "= word.text"}, {"word": {"call": "word"}})
+    run = project.define(file_of({twin: action, "get_word": action}), SPEC).run("generate")
+    assert "both be written to `tools/get_word.py`" in run.err and run.errors == ["bad-name"]

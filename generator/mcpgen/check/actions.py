@@ -31,7 +31,11 @@ _OWN_INPUTS = {"list": "cursor", "write": "idempotency_key"}
 def check_action(
     context: Context, name: nodes.Word, syntax: model.AnyAction, resources: dict[str, ir.Resource]
 ) -> ir.Action:
-    module = context.module_names.fresh(snake(name))
+    # A number to tell two files apart would depend on which action comes first.
+    module = context.module_names.child().fresh(snake(name))
+    if f"tools.{module}" in context.homes:
+        message = f"`{name}` and an earlier action would both be written to `tools/{module}.py`"
+        raise error("bad-name", message, name.span, "rename one")
     with context.at(context.home_of(f"tools.{module}")):
         return _check_action(context, name, syntax, module, resources)
 
