@@ -43,18 +43,19 @@ class ClassNames:
             return name
         return f"{name[: _LONGEST // 2]}_{hashlib.sha256(name.encode()).hexdigest()[:6]}"
 
-    def named(self, name: str) -> str:
+    def for_declared(self, name: str) -> str:
         if self._namesakes[_short(name)] <= 1:
             return _short(name)
         alike = [other for other in self.spec.schema_names if pascal(other) == pascal(name)]
         return _numbered(pascal(name), alike, name)
 
-    def unnamed(self, name: str) -> str:
+    def for_inline(self, name: str) -> str:
+        """`name` is made from the place of a schema that has none. A declared name comes first."""
         return name + "Object" * (name in self._namesakes)
 
     def _in_full(self, schema: Schema) -> str:
         if schema.name:
-            return self.named(schema.name)
+            return self.for_declared(schema.name)
         if schema.variants:
             # A choice between the same schemas is one class wherever it is written, unless a
             # member is written out there, as in "an id or a customer".
@@ -102,7 +103,7 @@ class _Outline:
     def _spelt(self, name: str, way: Way) -> str:
         for step in way:
             name = singular(name) if step == "[]" else name + pascal(step)
-        return self._names.unnamed(name) if way else name
+        return self._names.for_inline(name) if way else name
 
     def _value(self, keys: Keys) -> Any:
         value = self._document.data
@@ -114,7 +115,7 @@ class _Outline:
     def _roots(self) -> dict[Keys, str]:
         names = self._names
         roots: dict[Keys, str] = {
-            (*at, name): names.named(name) for at in _NAMED for name in self._value(at)
+            (*at, name): names.for_declared(name) for at in _NAMED for name in self._value(at)
         }
         replies: dict[Keys, str] = {
             (*at, name): name
@@ -125,7 +126,9 @@ class _Outline:
             replies |= {
                 (*at, o.path, o.method.lower(), "responses"): o.id for o in names.spec.index
             }
-        return roots | {at: names.unnamed(pascal(name) + "Reply") for at, name in replies.items()}
+        return roots | {
+            at: names.for_inline(pascal(name) + "Reply") for at, name in replies.items()
+        }
 
     @cached_property
     def _roots_by_name(self) -> dict[str, list[Keys]]:
