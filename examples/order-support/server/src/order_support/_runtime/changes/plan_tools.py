@@ -148,6 +148,7 @@ class _PlanTool(Tool[InputT]):
 
         write = partial(current_store().write, durable=False)
         plan = await write(partial(find_or_insert, may_reuse=True))
+        # An earlier plan is decoded from the store, so only a new one shares this list.
         is_new = plan.proposal.writes is proposal.writes
         if is_new or await self._is_same(owner, plan.proposal, proposal, arguments):
             return plan

@@ -64,7 +64,8 @@ class Owner(Struct, frozen=True):
     ctx: Context
     caller: str
     accesses: list[Access]
-    settings: dict[str, str]
+    # The values of those that the action uses.
+    settings: Mapping[str, object]
     # A digest of the caller and the APIs' addresses.
     scope: str
 
@@ -80,8 +81,17 @@ class Owner(Struct, frozen=True):
         caller, scope = _caller_and_scope(who, frozenset(api.base_url for api in apis))
         ids = {account.read.api.name: await account.identify(caller) for account in accounts}
         accesses = [Access(api.name, api.base_url, api.scope, ids.get(api.name)) for api in apis]
-        values = {name: settings_digest(encode_sorted(value)) for name, value in settings.items()}
-        return cls(ctx, caller, accesses, values, scope)
+        return cls(ctx, caller, accesses, settings, scope)
+
+    def setting_digests(self) -> dict[str, str]:
+        return {name: settings_digest(encode_sorted(v)) for name, v in self.settings.items()}
+
+    def _has_changed(self, setting: str, stored: str) -> bool:
+        if setting not in self.settings:
+            return False
+        value = self.settings[setting]
+        # The first stores of schema 2 hold a quick digest. A plan that is missed could be doubled.
+        return stored != settings_digest(encode_sorted(value)) and stored != digest(value)
 
     def request(self, tool: str, asked: object, scope: str | None = None) -> str:
         """The digest under which a call's input, or its idempotency key, is stored."""
@@ -103,7 +113,7 @@ class Owner(Struct, frozen=True):
         proposal, caller = plan.proposal, self.ctx.caller
         if (proposal.requester, proposal.tenant) != (Person.of(caller), caller.tenant):
             return False
-        if any(self.settings.get(name, old) != old for name, old in proposal.settings.items()):
+        if any(self._has_changed(name, old) for name, old in proposal.settings.items()):
             return False
         if proposal.accesses is None:
             # Schema 1 kept the addresses only within the names of the locks.

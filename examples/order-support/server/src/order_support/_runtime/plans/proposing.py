@@ -85,7 +85,7 @@ class Action:
             tool=self.apply_tool,
             scope=owner.scope,
             accesses=owner.accesses,
-            settings=owner.settings,
+            settings=owner.setting_digests(),
             fingerprint=self.fingerprint,
             wording=self.wording,
             request=request,

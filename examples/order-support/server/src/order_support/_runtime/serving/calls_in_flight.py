@@ -13,7 +13,7 @@ from msgspec import UNSET
 from ..core.context import Caller
 from ..tools.base import Host
 from .direct import Direct, PlainCall, error_reply
-from .eras import encoded
+from .eras import META, MODERN_VERSION, encoded
 from .lines import Lines
 from .opening import Opening
 from .questions import Questions
@@ -32,6 +32,8 @@ class CallsInFlight:
         self._host = self._legacy_host(opening) if opening.handshake else None
         self._ids: dict[asyncio.Task[None], int | str] = {}
         self._unwanted: set[asyncio.Task[Any] | None] = set()
+        # Whether the SDK takes the connection to be as the opening did. None until its first request.
+        self._agrees: bool | None = None
 
     def _legacy_host(self, opening: Opening) -> Host | None:
         try:
@@ -40,10 +42,24 @@ class CallsInFlight:
             return None
         return Host(capabilities, self._questions.elicit)
 
+    def note_request(self, request: types.JSONRPCRequest) -> None:
+        """Of one that goes to the SDK. Its first settles the era, and `initialize` the client."""
+        is_handshake = request.method == "initialize"
+        if self._agrees is not None:
+            self._agrees &= not is_handshake
+        elif self._version != MODERN_VERSION:
+            self._agrees = True
+        else:
+            meta = (request.params or {}).get("_meta")
+            is_modern = isinstance(meta, dict) and f"{META}protocolVersion" in meta
+            self._agrees = is_modern and not is_handshake
+
     def take(self, line: bytes) -> bool:
         """False if the line is the SDK's."""
         if self._questions.take_answer(line):
             return True
+        if not self._agrees:
+            return False
         has_host = self._host is not None
         call = self._direct.recognise(line, self._caller, self._version, has_host=has_host)
         if call is None:
@@ -87,3 +103,5 @@ class CallsInFlight:
             task.cancel()
         if self._ids:
             await asyncio.wait(self._ids, timeout=_CLOSING_SECONDS)
+        # What is left waits to write. Once cancelled again, it must not begin another message.
+        self._unwanted.update(self._ids)

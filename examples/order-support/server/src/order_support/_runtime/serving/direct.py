@@ -80,18 +80,17 @@ class Direct:
         report: Report | None = None,
     ) -> bytes:
         tool = self.catalog.tools[call.params.name]
-        result = await self.runner.call(tool, caller, call.params.arguments, host, report)
-        add_links(result, tool, caller, version)
-        if version == MODERN_VERSION:
-            result = result | modern_envelope(self.runner.server)
-        else:
-            result = {key: value for key, value in result.items() if key != "resultType"}
         try:
+            result = await self.runner.call(tool, caller, call.params.arguments, host, report)
+            add_links(result, tool, caller, version)
+            if version == MODERN_VERSION:
+                result = result | modern_envelope(self.runner.server)
+            else:
+                result = {key: value for key, value in result.items() if key != "resultType"}
             return encoded(id=call.id, result=result)
-        except (TypeError, ValueError):
-            return error_reply(
-                call, INTERNAL_ERROR, internal_error(tool.name, tool.read_only).message
-            )
+        except Exception:
+            failure = internal_error(tool.name, tool.read_only)
+            return error_reply(call, INTERNAL_ERROR, failure.message)
 
 
 def error_reply(call: PlainCall, code: int, message: str) -> bytes:

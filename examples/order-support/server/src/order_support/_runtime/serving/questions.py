@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from itertools import count
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from mcp import MCPError, types
@@ -17,6 +17,7 @@ _FIRST_ID = 1_000_000_000
 
 
 class _Response(msgspec.Struct):
+    jsonrpc: Literal["2.0"]
     id: int | str
     result: dict[str, Any] | None = None
     error: Any = None

@@ -70,12 +70,12 @@ class _Streams:
                 # A request with a faulty id parses as a notification.
                 notice = isinstance(message, types.JSONRPCNotification)
                 if not notice or getattr(message, "method", "").startswith("notifications/"):
-                    self._pass_on_cancelling(message)
+                    self._note(message)
                     return SessionMessage(message)
             await self._refuse_if_request(line)
 
     async def _next_line(self) -> bytes | None:
-        """The next that belongs to no direct call. The SDK gets the first request, which settles the era."""
+        """The next line that belongs to no direct call."""
         if self._already_read:
             return self._already_read.popleft()
         line = await self._lines.read()
@@ -83,11 +83,13 @@ class _Streams:
             line = await self._lines.read()
         return line
 
-    def _pass_on_cancelling(self, message: types.JSONRPCMessage) -> None:
+    def _note(self, message: types.JSONRPCMessage) -> None:
         match message:
+            case types.JSONRPCRequest() if self._calls:
+                self._calls.note_request(message)
             case types.JSONRPCNotification(
-                method="notifications/cancelled", params={"requestId": int() | str() as id}
-            ) if self._calls:
+                method="notifications/cancelled", params={"requestId": id}
+            ) if self._calls and type(id) in (int, str):
                 self._calls.cancel(id)
 
     async def _refuse_if_request(self, line: bytes) -> None:

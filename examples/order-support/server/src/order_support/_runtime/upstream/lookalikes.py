@@ -11,6 +11,8 @@ from .described import Described, outline, path_text
 from .reply import Reply, unreadable
 
 _LONGEST_NOTICE = 2_000
+# Up to this size, a reply is parsed to see whether it is a notice even if it has no message.
+_SHORT = 300
 _MESSAGE_KEYS = ("message", "msg", "detail", "reason")
 _MAY_HAVE_MESSAGE = re.compile(rb'"(?:%b)"' % "|".join(_MESSAGE_KEYS).encode())
 _VERDICT_KEYS = ("success", "ok", "code", "status", "state")
@@ -39,7 +41,9 @@ def notice(reply: Reply[Any], spec: Described | None, *, is_wrapped: bool) -> To
     content = reply.response.content
     if is_wrapped and reply.reports_error and reply.described in (None, [], {}):
         return unreadable("a sign of failure, and no data")
-    if spec is None or len(content) > _LONGEST_NOTICE or not _MAY_HAVE_MESSAGE.search(content):
+    if spec is None or len(content) > _LONGEST_NOTICE:
+        return None
+    if not ((spec.required and len(content) <= _SHORT) or _MAY_HAVE_MESSAGE.search(content)):
         return None
     body, declared = reply.described, spec.fields
     if is_wrapped and body is None:
@@ -50,22 +54,29 @@ def notice(reply: Reply[Any], spec: Described | None, *, is_wrapped: bool) -> To
     if not isinstance(body, dict):
         return None
     held = {key for key in declared - _COMMON_KEYS if body.get(key) is not None}
-    messages = _messages(body, declared)
-    if not held <= _WEAK_KEYS or not any(messages) or _says_yes(body, messages):
+    if not held <= _WEAK_KEYS or _says_yes(body, messages := _messages(body, declared)):
         return None
-    if held and not _tells_of_trouble(body, reply.fields_in_use):
-        return None
-    return unreadable(f"a message and no data: {outline(body)}", _IF_SUCCESS)
+    is_in_doubt = any(messages) or (bool(declared) and lacks_required(body, spec))
+    if (any(messages) and not held) or (is_in_doubt and _tells_of_trouble(body, reply)):
+        return unreadable(f"a message and no data: {outline(body)}", _IF_SUCCESS)
+    return None
+
+
+def lacks_required(body: dict[str, Any], spec: Described) -> bool:
+    return len(spec.fields.intersection(body)) < spec.required
 
 
 def _messages(body: dict[str, Any], declared: frozenset[str]) -> list[str]:
     return [body[k] for k in _MESSAGE_KEYS if k not in declared and isinstance(body.get(k), str)]
 
 
-def _tells_of_trouble(body: dict[str, Any], in_use: Sequence[str]) -> bool:
-    """A message that the action reads is data, whatever it says."""
-    texts = (str(body[key]).lower() for key in _WEAK_KEYS.intersection(body))
-    return not any(key in in_use for key in _MESSAGE_KEYS) and any(map(_TROUBLE.search, texts))
+def _tells_of_trouble(body: dict[str, Any], reply: Reply[Any]) -> bool:
+    """A message that the action reads is data, whatever it says. So is a name beside an id."""
+    if not set(reply.fields_in_use).isdisjoint(_MESSAGE_KEYS):
+        return False
+    names = ("name", "title") if "id" in body else ()
+    texts = (text for key, text in body.items() if isinstance(text, str) and key not in names)
+    return any(_TROUBLE.search(text.lower()) for text in texts)
 
 
 def _says_yes(body: dict[str, Any], messages: list[str]) -> bool:
@@ -85,15 +96,39 @@ def refuse_mere_name(reply: Reply[Any], spec: Described, in_use: Iterable[str]) 
     if not wanted or any(f'"{key}"'.encode() in content for key in wanted):
         return
     body = reply.described
-    if not isinstance(body, dict) or not any(key in body for key in _NAMING_KEYS):
+    if not is_mere_name(body, spec):
         return
-    held, messages = spec.fields.intersection(body), _messages(body, spec.fields)
+    held, has_message = spec.fields.intersection(body), any(_messages(body, spec.fields))
+    is_whole = len(held) >= spec.required > 1 and not has_message
+    is_mostly_strange = len(_strange_keys(body, spec)) + has_message > len(held)
+    if error := _strange_record(body, spec, is_suspect=is_mostly_strange and not is_whole):
+        raise error
+
+
+def strange_receipt(reply: Reply[Any], spec: Described) -> ToolError | None:
+    """The error for a write's reply that has an id, but strange keys in place of required fields."""
+    if not spec.required or len(reply.response.content) > _LONGEST_NOTICE:
+        return None
+    body = reply.described
+    return _strange_record(body, spec, is_suspect=False) if is_mere_name(body, spec) else None
+
+
+def is_mere_name(body: Any, spec: Described) -> bool:
+    """Whether it has an id or a name, and of the declared fields only those that notices have too."""
+    has_name = isinstance(body, dict) and not body.keys().isdisjoint(_NAMING_KEYS)
+    return has_name and spec.fields.intersection(body) <= _WEAK_KEYS
+
+
+def _strange_keys(body: dict[str, Any], spec: Described) -> list[str]:
     # HAL, OData and JSON Schema add keys of their own to any record.
-    strange = [key for key in body.keys() - held if not key.startswith(("_", "@", "$"))]
-    is_mostly_strange = len(strange) + any(messages) > len(held)
-    is_suspect = is_mostly_strange or (strange and len(held) < spec.required)
-    if is_suspect and held <= _WEAK_KEYS and not _says_yes(body, messages):
-        raise unreadable(f"{outline(body)}, and nothing else of the record", _IF_SUCCESS)
+    return [key for key in body.keys() - spec.fields if not key.startswith(("_", "@", "$"))]
+
+
+def _strange_record(body: dict[str, Any], spec: Described, *, is_suspect: bool) -> ToolError | None:
+    is_suspect |= lacks_required(body, spec) and bool(_strange_keys(body, spec))
+    if not is_suspect or _says_yes(body, _messages(body, spec.fields)):
+        return None
+    return unreadable(f"{outline(body)}, and nothing else of the record", _IF_SUCCESS)
 
 
 def refuse_strange_rows(reply: Reply[Any], spec: Described, in_use: Iterable[str]) -> None:

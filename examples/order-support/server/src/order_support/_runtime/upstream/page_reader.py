@@ -85,7 +85,7 @@ class PageReader(Generic[T]):
         self._ids: set[object] | None = set()
         self._unrecorded: list[ApiPage[T]] = []
         self._passed: list[_Passed] = []
-        self._skips_rows = not self._from_top
+        self._began_part_way = not self._from_top
 
     async def read(self, position: Position) -> ApiPage[T]:
         response = await self._call.fetch(
@@ -101,12 +101,12 @@ class PageReader(Generic[T]):
             )
             raise Fault("UPSTREAM_UNAVAILABLE", message, sent=True)
         self._latest = page
-        self._skips_rows |= earlier is None and position.rows_before > 0
+        self._began_part_way |= earlier is None and position.rows_before > 0
         self._call.ctx.progress.items += len(page.items)
         if earlier and earlier.items and earlier.following == position:
             if self._may_have_shifted(earlier, page, earlier_total):
                 # The row that left may be from a page that this reader cannot read again.
-                if self._skips_rows and _has_lost_a_row(earlier, page):
+                if self._began_part_way and _has_lost_a_row(earlier, page):
                     raise self._shifted()
                 length = None if page.items else len(earlier.items)
                 self._passed.append(
@@ -128,7 +128,7 @@ class PageReader(Generic[T]):
         leave before one of those two requests, and another arrive before the other.
         """
         passed, self._passed = self._passed, []
-        # Another step may have read fewer pages of this list, and its second reading is too early.
+        # The count keeps these reads from being answered with those of a step that read fewer pages.
         confirm = partial(self._confirm, again=len(passed) + 1)
         for start in range(0, len(passed), _REREADS_AT_ONCE):
             await each(confirm, passed[start : start + _REREADS_AT_ONCE])

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Generic, Literal, TypeVar
@@ -19,6 +18,7 @@ from .bodies import BYTES, Body
 from .call import Call
 from .failures import Fault, is_throttled, retry_after
 from .later import Gap, Later, Pending
+from .receipts import doubt_of
 from .reply import Reply, Response
 from .request import Arguments, Request, path_of
 from .styles import Styled, escape
@@ -36,10 +36,6 @@ __all__ = [
 ]
 
 T = TypeVar("T")
-_FAILED = re.compile("(?i)error|fail(ed|ure)?|declined|denied|refused|rejected|ko|nok")
-_VERDICT_KEYS = ("status", "result", "outcome", "state")
-# The fields that a failure has too, so that they do not show that a write was made.
-_ENVELOPE = {*_VERDICT_KEYS, "ok", "success", "code", "message", "msg", "detail", "error", "errors"}
 Kind = Literal["done", "refused", "deferred", "unknown"]
 
 
@@ -186,7 +182,7 @@ async def _see_other(call: Call[Any], request: Request, response: Response) -> R
 def _judge(call: Call[T], response: Response) -> Outcome[T]:
     reply = call.reply_of(response)
     if not call.failed(reply):
-        doubt = _doubt(call, reply)
+        doubt = doubt_of(call, reply)
         return Outcome("unknown" if doubt else "done", reply, doubt)
     wording, status = call.wording(reply), response.status
     kind: Kind = "refused"
@@ -203,40 +199,6 @@ def _judge(call: Call[T], response: Response) -> Outcome[T]:
     if wording.value and (kind == "refused" or wording.status or wording.contains):
         return Outcome("done", reply.holding(wording.value(reply)))
     return Outcome(kind, reply, call.error(reply, wording))
-
-
-def _doubt(call: Call[Any], reply: Reply[Any]) -> ToolError | None:
-    """Why a 2xx does not look like a success, with the API's own words."""
-    if _has_only_a_failure(call, reply):
-        message = f"The {call.api.name} API answered {reply.status} with a sign of failure."
-    elif mismatch := call.unrecognised(reply):
-        message = mismatch.message
-    else:
-        return None
-    if (wording := call.wording(reply)).say:
-        return call.error(reply, wording)
-    words = call.reason(reply)
-    return ToolError("OUTCOME_UNKNOWN", f"{message} It said: {words}" if words else message)
-
-
-def _has_only_a_failure(call: Call[Any], reply: Reply[Any]) -> bool:
-    """A sign of failure, and none of the fields that the action uses."""
-    if call.failure_test or call.is_download or not isinstance(reply.json, dict):
-        return False
-    if call.holds_only_error(reply):
-        return True
-    fields = {key.lower(): value for key, value in reply.json.items()}
-    says_no = any(fields.get(key) is False for key in ("ok", "success", "succeeded")) or any(
-        isinstance(word := fields.get(key), str) and _FAILED.fullmatch(word)
-        for key in _VERDICT_KEYS
-    )
-    if not says_no:
-        return False
-    body = reply.described if isinstance(reply.described, dict) else {}
-    # With no field in use, any other field will do: the status may be a record's own.
-    in_use = [key for key in reply.fields_in_use if key.lower() not in _ENVELOPE]
-    evidence = in_use or [key for key in body if key.lower() not in _ENVELOPE]
-    return all(body.get(key) in (None, "", [], {}) for key in evidence)
 
 
 def secrets_in(call: Call[Any]) -> list[Any]:

@@ -29,6 +29,9 @@ class DirectCalls:
         if scope["method"] != "POST" or has_repeats or not _are_usual(headers):
             return await self._sdk(scope, receive, send)
         body, receive = await peek(receive, LONGEST_MESSAGE)
+        if len(body) != int(headers["content-length"]):
+            # The client left before its request was whole.
+            return await self._sdk(scope, receive, send)
         caller, version = self._caller_of(scope), headers["mcp-protocol-version"]
         call = self._direct.recognise(body, caller, version)
         # A proxy may route by these headers, so they must name the call that is run.
