@@ -38,7 +38,8 @@ SPEC = document(
     operation("search", "GET /search", reply=content(SEARCH)),
     operation("pageSearch", "GET /hits", parameter("page"), reply=content(SEARCH)),
     operation("getDeep", "GET /deep", reply=content(DEEP)),
-    operation("addOrder", "POST /order", reply=content(ORDER)),
+    operation("addOrder", "POST /order", parameter("status"), reply=content(ORDER)),
+    operation("declineOrder", "POST /decline", reply=content(ORDER)),
 )
 
 
@@ -48,13 +49,13 @@ def counting(call, rows, **keys):
     )
 
 
-def adding(call, **returns):
+def adding(call, arguments=None, **returns):
     return {
         "kind": "write",
         "description": "Adds an order.",
         "subject": "order {input.n}",
         "input": {"n": INTEGER},
-        "writes": {"added": {"call": call}},
+        "writes": {"added": {"call": call} | ({"with": arguments} if arguments else {})},
         "returns": returns,
     }
 
@@ -74,6 +75,9 @@ ACTIONS = {
     "took": detail("search", returns={"took": "= reply.took"}),
     "deep": counting("getDeep", "reply.data.shop.refunds"),
     "add": adding("addOrder", id="= added.id", note="= added.note"),
+    "add_status": adding("addOrder", id="= added.id", status="= added.status"),
+    "decline": adding("declineOrder", id="= added.id"),
+    "report": adding("addOrder", {"query.status": "failed"}, id="= added.id"),
     "add_strict": adding("addStrict", id="= added.id"),
 }
 NONE_OPEN, OPEN, STRANGE = {"open": 0}, [{"state": "open"}], [{"doc": {"state": "open"}}]
@@ -95,6 +99,9 @@ def session(tmp_path_factory):
         ("order", {"name": "RateLimited", "refunds": None, "message": "Wait."}, "`refunds`"),
         ("strict", {"id": "a1", "status": "down", "until": 5}, "`until`"),
         ("strict", {"id": "a1", "status": "maintenance"}, "`status`"),
+        ("order", {"id": "a1", "success": False}, "`success`"),
+        ("order", {"id": "a1", "status": "ok", "errorCode": "E42"}, "`errorCode`"),
+        ("strict", {"id": "a1", "status": 404}, "`status`"),
         ("strict", {"id": "a1", "notice": "Down for maintenance"}, "`notice`"),
         ("named", {"id": "a1", "name": "Upgrade", "a": 1, "message": "Back at 5"}, "`message`"),
         ("order_pages", {"id": "a1", "message": "Back at 5"}, "`id`, `message`"),
@@ -152,6 +159,13 @@ def test_an_id_shows_that_a_write_was_made_unless_it_comes_with_bad_news(session
     [
         ("add", {"error": "Card declined"}),
         ("add", {"result": "DECLINED"}),
+        ("add", {"status": "failed"}),
+        ("add", {"status": 422, "title": "Validation failed"}),
+        ("add", {"errorCode": "E42"}),
+        ("add", {"success": "false"}),
+        ("add", {"id": "", "message": "Not saved"}),
+        ("add_strict", {"order": "7", "error": "The order is closed"}),
+        ("decline", {"status": "error"}),
         ("add", {"note": "Echoed", "success": False}),
         ("add_strict", {"status": "error", "message": "Card declined"}),
         ("add_strict", {"state": "declined"}),
@@ -169,17 +183,31 @@ def test_an_id_does_not_outweigh_a_sign_of_failure(session, upstream, tool, besi
 @pytest.mark.parametrize(
     ("tool", "beside_the_id"),
     [
-        ("add", {"status": "failed"}),
+        ("add", {"error": {"code": 0, "message": ""}, "errors": "none"}),
+        ("add_strict", {"key": "A-1", "self": "/a1"}),
+        ("add_strict", {"message": "Maintenance fee scheduled"}),
+        ("add_status", {"status": "failed"}),
+        ("decline", {"status": "declined"}),
+        ("report", {"status": "failed"}),
         ("add", {"error": None, "success": True}),
         ("add", {"name": "Maintenance", "message": "Logged"}),
         ("add_strict", {}),
         ("add_strict", {"state": "new", "_links": {}}),
         ("add_strict", {"message": "Created"}),
-        ("add_strict", {"order": "7", "note": "", "state": "declined", "error": "No funds"}),
     ],
 )
 def test_a_record_that_was_made_may_be_sparse_or_have_failed(
     session, upstream, tool, beside_the_id
 ):
     upstream.on("*", {"id": "a1"} | beside_the_id)
-    assert session.call(tool, n=next(_numbers))["id"] == "a1"
+    result = session.call(tool, n=next(_numbers))
+    assert (result["id"], result.get("warnings")) == ("a1", None)
+
+
+@pytest.mark.parametrize("sign", [{"state": "declined"}, {"error": "No funds"}])
+def test_a_whole_record_with_a_failure_that_the_action_ignores_is_not_silent(
+    session, upstream, sign
+):
+    upstream.on("*", {"id": "a1", "order": "7", "note": ""} | sign)
+    for result in [session.call("add_strict", n=n) for n in [next(_numbers)] * 2]:
+        assert f"shows a failure in `{next(iter(sign))}` of added" in result["warnings"][0]
