@@ -307,6 +307,8 @@ actions:
     kind: list
     description: The open pull requests, each with whether it can merge and what stands in the way.
     requests: [mergeable-pulls]
+    allow:
+      collected-stop: The rule only says that a pull request is closed.
     steps:
       repository: {use: find_repository}
     rows:
@@ -335,6 +337,8 @@ actions:
     kind: detail
     description: Whether one pull request can merge, the files that it touches, and what its reviewers said.
     requests: [ready-to-merge, review-feedback]
+    allow:
+      collected-stop: The rule only says that a pull request is closed.
     input:
       number: {}
     steps:
@@ -752,6 +756,8 @@ actions:
       Merge up to five pull requests, in order. Refuses, with the reasons, unless every one has green
       CI, its approvals and no conflict.
     requests: [merge-if-green]
+    allow:
+      collected-stop: The rule only says that a pull request is closed.
     input:
       numbers: {type: array, items: {type: integer, minimum: 1}, maxItems: 5, uniqueItems: true}
     steps:

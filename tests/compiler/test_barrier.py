@@ -34,34 +34,58 @@ def test_stop_rules_on_two_steps_run_in_written_order(case, api):
     assert session.fail("get_order", id="1")["message"] == "Blocked: a secret"
 
 
-def collecting(project, rule, *, is_on_its_step=False):
-    rule = {"else": "Not yours.", "stop": True} | rule
-    step = {"call": "word", "require": [rule] * is_on_its_step}
-    own = [{"that": "= word.text != ''", "else": "Empty."}, *[rule] * (not is_on_its_step)]
-    flow = {"takes": ["who"], "steps": {"word": step}, "require": own}
-    flow |= {"returns": {"text": "= word.text", "who": "= who"}}
-    use = {"use": "owned", "with": {"who": "= caller.id"}, "rules": "collect"}
-    action = small.detail({"text": "= found.text", "failed": "= found.failed"}, {"found": use})
+def collecting(project, test, code=None, *, has_own_step=False):
+    """An action that collects the rules of a flow, to which the caller's id comes in many ways."""
+    rule = {"that": test, "else": "Not yours.", "stop": True} | ({"code": code} if code else {})
+    steps = {
+        "is_mine": "= word.text == me",
+        "me": "= caller.id",
+        "word": {"call": "word"},
+        "compared": {"use": "is_caller", "with": {"name": "= word.text"}},
+        "each": {
+            "for": "name in [me]",
+            "steps": {"same": "= name == word.text"},
+            "returns": "= same",
+        },
+    }
+    if has_own_step:
+        steps["allowed"] = {"value": test, "require": [rule | {"that": "= allowed"}]}
+    own = [{"that": "= word.text != ''", "else": "Empty."}, *[rule] * (not has_own_step)]
+    returns = {name: f"= {name}" for name in ("who", "is_mine", "compared", "each")}
+    use = {"use": "owned", "with": {"who": "= id"}, "rules": "collect"}
+    flows = {
+        "is_caller": {"takes": ["name"], "returns": "= name == caller.id"},
+        "owned": {"takes": ["who"], "steps": steps, "require": own, "returns": returns},
+        "outer": {"takes": ["id"], "steps": {"found": use}, "returns": "= found"},
+    }
+    outer = {"me": "= caller.id", "found": {"use": "outer", "with": {"id": "= me"}}}
+    action = small.detail({"who": "= found.who", "failed": "= found.failed"}, outer)
     spec = small.spec_of(get=[small.operation("word", small.object_of(text=small.TEXT))])
-    return project.define(small.file_of({"get_word": action}) | {"flows": {"owned": flow}}, spec)
+    return project.define(small.file_of({"get_word": action}) | {"flows": flows}, spec)
 
 
 @pytest.mark.parametrize(
-    "rule",
+    ("test", "code"),
     [
-        {"that": "= word.text == caller.id"},
-        {"that": "= word.text == who"},
-        {"that": "= word.text == 'mine'", "code": "FORBIDDEN"},
-        {"that": "= word.text == 'mine'", "code": "NOT_FOUND"},
+        ("= word.text == caller.id", None),
+        ("= word.text == who", None),
+        ("= is_mine", None),
+        ("= compared", None),
+        ("= any(each)", None),
+        ("= word.text == 'mine'", "FORBIDDEN"),
+        ("= word.text == 'mine'", "NOT_FOUND"),
     ],
 )
-def test_collecting_a_flows_rules_does_not_open_its_ownership_check(project, api, rule):
-    assert collecting(project, rule).run("generate").errors == ["collected-access-rule"]
+def test_collecting_a_flows_rules_does_not_open_its_ownership_check(project, api, test, code):
+    assert collecting(project, test, code).run("generate").errors == ["collected-access-rule"]
     api.on("*", {"text": "a secret"})
-    with (
-        collecting(project, rule, is_on_its_step=True).generate().against(api).connect() as session
-    ):
+    server = collecting(project, test, code, has_own_step=True).generate()
+    with server.against(api).connect() as session:
         assert session.fail("get_word")["message"] == "Not yours."
+
+
+def test_any_other_collected_stop_rule_gets_a_warning(project):
+    assert "collected-stop" in collecting(project, "= word.text == 'mine'").run("check").ok().ids
 
 
 @dataclass

@@ -12,6 +12,7 @@ from ..text import nodes
 from ..text.diagnostics import error, nearest
 from ..text.words import snake
 from .changes import check_change
+from .collected_stops import CollectedStops
 from .context import Context, function_of
 from .inputs import declare
 from .lists import check_rows
@@ -37,7 +38,10 @@ def check_action(
         message = f"`{name}` and an earlier action would both be written to `tools/{module}.py`"
         raise error("bad-name", message, name.span, "rename one")
     with context.at(context.home_of(f"tools.{module}")):
-        return _check_action(context, name, syntax, module, resources)
+        action = _check_action(context, name, syntax, module, resources)
+    if any(flow.collects for flow in action.flows):
+        CollectedStops(context).check(syntax)
+    return action
 
 
 def _check_action(

@@ -18,7 +18,7 @@ from ..expr.names import Names, PrefixedNames, pascal
 from ..expr.scope import Scope, Symbol
 from ..expr.types import FLOWS, FREE_TEXT, NONE, Type, list_of
 from ..ir.likeness import structure_of
-from ..resolve.mentions import flows_reached, loop_variables, mentions, sections
+from ..resolve.mentions import flows_reached, loop_variables, sections
 from ..text import nodes
 from ..text.diagnostics import Diagnostics, UserError
 from ..text.frozen import frozen
@@ -35,7 +35,6 @@ _WAYS = {
     "_to_show": resolve.Way(passing=True),
 }
 _COLLECTING = ("", "_collected")
-_DENIALS = ("FORBIDDEN", "NOT_FOUND")
 
 
 @frozen
@@ -78,8 +77,6 @@ class FlowCompiler:
             raise context.unknown("flows", name, context.file.flows)
         if not isinstance(step.inner, resolve.Flow):
             raise UserError
-        if step.way.collects:
-            _refuse_collected_access_rule(context, name, step.syntax)
         arguments = flow_arguments(context, name, step.syntax, scope)
         takes = {key: widened(value.type) for key, value in arguments.items()}
         way = step.way
@@ -184,22 +181,6 @@ def _is_shadowed(context: Context, name: str) -> bool:
     return False
 
 
-def _refuse_collected_access_rule(context: Context, name: nodes.Word, use: model.Step) -> None:
-    """A collected rule refuses nobody, so the flow's value would go to a caller who fails it."""
-    flow = context.file.flows[name]
-    of_caller = {
-        "caller",
-        *(key for key, value in use.with_.items() if "caller" in mentions(value)),
-    }
-    for rule in flow.require:
-        if rule.stop and (rule.code in _DENIALS or mentions(rule.that) & of_caller):
-            message = f"`rules: collect` would let a caller past this `stop` rule of `{name}`"
-            fix = (
-                "put the rule under the `require` of the step that it tests, where it still refuses"
-            )
-            context.diagnostics.error("collected-access-rule", message, rule.span, fix)
-
-
 def _result(flow: resolve.Flow, scope: Scope, collects: bool) -> Expr:
     name, syntax, returns = flow.name, flow.syntax, flow.body.returns
     if not collects:
@@ -207,7 +188,11 @@ def _result(flow: resolve.Flow, scope: Scope, collects: bool) -> Expr:
     fields = values.result_fields(returns, scope) if isinstance(returns, nodes.Mapping) else {}
     if not syntax.require or "failed" in fields or (returns and not fields):
         message = f"`{name}` is used with `rules: collect`, which adds `failed` to its fields"
-        fix = "give it `require`, and let `returns` name fields other than `failed`"
+        fix = (
+            "let `returns` name fields other than `failed`"
+            if syntax.require
+            else "remove `rules: collect`, since the flow has no `require` of its own"
+        )
         scope.unit.diagnostics.error("misplaced-key", message, syntax.at("returns"), fix)
         return values.FAULTY
     failed = Expr(build.attribute("rules", "failed"), list_of(FREE_TEXT))

@@ -10,6 +10,7 @@ from ..core.errors import ToolError
 from ..core.lanes import fairly
 from ..language.values import File, base64_text, encode_json, to_json
 from ..tools.results import portable
+from ..upstream.receipts import unheeded_signs
 from .declared import Plan
 from .faults import as_tool_error
 from .journal import without_result
@@ -17,6 +18,7 @@ from .model import StoredPlan
 
 # For each field that is quoted in a failure's message.
 _MOST_BYTES = 4000
+_MOST_WRITES_NAMED = 10
 
 
 async def result_of(
@@ -37,9 +39,27 @@ async def result_of(
         result = without_result(as_tool_error(error).message)
     if not declared.writes:
         ctx.warnings.append("There was nothing to change, so nothing was sent to the API.")
+    ctx.warnings += _unheeded_failures(declared)
     if ctx.warnings:
         result["warnings"] = [*ctx.warnings, *result.get("warnings", ())]
     return result, files
+
+
+def _unheeded_failures(declared: Plan[Any]) -> list[str]:
+    """A payment can be made as a record and have failed, and the result may show only its id."""
+    found = [
+        f"`{signs[0]}` of {write.label}"
+        for write in declared.writes
+        if write.received and (signs := unheeded_signs(write.call, write.received))
+    ]
+    if not found:
+        return []
+    more = len(found) - _MOST_WRITES_NAMED
+    places = ", ".join(found[:_MOST_WRITES_NAMED]) + f" and {more:,} more" * (more > 0)
+    return [
+        f"The API took the change, but its reply shows a failure in {places}. "
+        "Check the record before telling the user that it worked."
+    ]
 
 
 def results_so_far(declared: Plan[Any]) -> dict[str, Any]:

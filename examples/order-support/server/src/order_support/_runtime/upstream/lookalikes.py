@@ -9,15 +9,15 @@ from typing import Any
 from ..core.errors import ToolError
 from .described import Described, outline, path_text
 from .reply import Reply, unreadable
+from .verdicts import YES_KEYS, says_yes, signs_of_failure
 
 _LONGEST_NOTICE = 2_000
 # Up to this size, a reply is parsed to see whether it is a notice even if it has no message.
 _SHORT = 300
 _MESSAGE_KEYS = ("message", "msg", "detail", "reason")
 _MAY_HAVE_MESSAGE = re.compile(rb'"(?:%b)"' % "|".join(_MESSAGE_KEYS).encode())
-_VERDICT_KEYS = ("success", "ok", "code", "status", "state")
 # Notices have these as often as records do, so they show neither.
-_COMMON_KEYS = frozenset({*_VERDICT_KEYS, *_MESSAGE_KEYS, "type", "title", "timestamp"})
+_COMMON_KEYS = frozenset({*YES_KEYS, *_MESSAGE_KEYS, "type", "title", "timestamp"})
 # Some notices have these too, so it takes more to tell one from a sparse record.
 _NAMING_KEYS = ("id", "name")
 _WEAK_KEYS = _COMMON_KEYS.union(_NAMING_KEYS)
@@ -26,13 +26,9 @@ _TROUBLE = re.compile(
     r"maintenance|unavailable|try.?again|too.?many.?requests|rate.?limit|unauthori[sz]ed"
     r"|forbidden|not.?found|(internal|server).?error|bad.?gateway"
 )
-_SUCCESS_CODE = re.compile(r"true|0+|20\d+")
-_SUCCESS_WORD = re.compile(
-    r"\b(?:ok|success\w*|succeeded|done|completed?|finished|created|updated|deleted|removed"
-    r"|saved|sent|accepted|queued|pending|started|running|processing)\b"
-)
 _IF_SUCCESS = (
-    "If that is one of its successes, actions.yaml needs `failed_when` to tell them apart."
+    "If that is one of its successes, actions.yaml needs a `failed_when` that holds for all of its "
+    "failures."
 )
 
 
@@ -43,7 +39,7 @@ def notice(reply: Reply[Any], spec: Described | None, *, is_wrapped: bool) -> To
         return unreadable("a sign of failure, and no data")
     if spec is None or len(content) > _LONGEST_NOTICE:
         return None
-    if not ((spec.required and len(content) <= _SHORT) or _MAY_HAVE_MESSAGE.search(content)):
+    if len(content) > _SHORT and not _MAY_HAVE_MESSAGE.search(content):
         return None
     body, declared = reply.described, spec.fields
     if is_wrapped and body is None:
@@ -53,10 +49,21 @@ def notice(reply: Reply[Any], spec: Described | None, *, is_wrapped: bool) -> To
         return None
     if not isinstance(body, dict):
         return None
-    held = {key for key in declared - _COMMON_KEYS if body.get(key) is not None}
-    if not held <= _WEAK_KEYS or _says_yes(body, messages := _messages(body, declared)):
+    held = {key for key in declared - _COMMON_KEYS if body.get(key) not in (None, "")}
+    if not held <= _WEAK_KEYS:
         return None
-    is_in_doubt = any(messages) or (bool(declared) and lacks_required(body, spec))
+    messages, is_incomplete = (
+        _messages(body, declared),
+        bool(declared) and lacks_required(body, spec),
+    )
+    signs = signs_of_failure(body) if held else []
+    # A declared sign may be the record's own state. Another may be why a field in use is absent.
+    may_hide = not declared.issuperset(signs) and not body.keys() >= set(reply.fields_in_use)
+    if signs and (is_incomplete or may_hide):
+        return unreadable(f"a sign of failure and no data: {outline(body)}", _IF_SUCCESS)
+    if says_yes(body, messages):
+        return None
+    is_in_doubt = any(messages) or is_incomplete
     if (any(messages) and not held) or (is_in_doubt and _tells_of_trouble(body, reply)):
         return unreadable(f"a message and no data: {outline(body)}", _IF_SUCCESS)
     return None
@@ -79,14 +86,6 @@ def _tells_of_trouble(body: dict[str, Any], reply: Reply[Any]) -> bool:
     return any(_TROUBLE.search(text.lower()) for text in texts)
 
 
-def _says_yes(body: dict[str, Any], messages: list[str]) -> bool:
-    """A verdict outranks the message, whose words may be anything."""
-    verdicts = [str(body[key]).lower() for key in _VERDICT_KEYS if body.get(key) is not None]
-    if verdicts:
-        return any(_SUCCESS_CODE.fullmatch(v) or _SUCCESS_WORD.fullmatch(v) for v in verdicts)
-    return any(_SUCCESS_WORD.search(message.lower()) for message in messages)
-
-
 def refuse_mere_name(reply: Reply[Any], spec: Described, in_use: Iterable[str]) -> None:
     """An id or a name among strange keys is no record from which to conclude that it lacks a field."""
     content = reply.response.content
@@ -98,19 +97,23 @@ def refuse_mere_name(reply: Reply[Any], spec: Described, in_use: Iterable[str]) 
     body = reply.described
     if not is_mere_name(body, spec):
         return
-    held, has_message = spec.fields.intersection(body), any(_messages(body, spec.fields))
-    is_whole = len(held) >= spec.required > 1 and not has_message
-    is_mostly_strange = len(_strange_keys(body, spec)) + has_message > len(held)
-    if error := _strange_record(body, spec, is_suspect=is_mostly_strange and not is_whole):
-        raise error
+    held, messages = spec.fields.intersection(body), _messages(body, spec.fields)
+    # HAL, OData and JSON Schema add keys of their own to any record.
+    strange = [key for key in body.keys() - held if not key.startswith(("_", "@", "$"))]
+    is_whole = len(held) >= spec.required > 1 and not any(messages)
+    is_mostly_strange = len(strange) + any(messages) > len(held)
+    is_suspect = (is_mostly_strange and not is_whole) or (strange and lacks_required(body, spec))
+    if is_suspect and not says_yes(body, messages):
+        raise _nothing_else(body)
 
 
-def strange_receipt(reply: Reply[Any], spec: Described) -> ToolError | None:
-    """The error for a write's reply that has an id, but strange keys in place of required fields."""
-    if not spec.required or len(reply.response.content) > _LONGEST_NOTICE:
-        return None
+def message_for_receipt(reply: Reply[Any], spec: Described) -> ToolError | None:
+    """The error for a write's reply that has an id, and a message in place of required fields."""
     body = reply.described
-    return _strange_record(body, spec, is_suspect=False) if is_mere_name(body, spec) else None
+    if not (is_mere_name(body, spec) and lacks_required(body, spec)):
+        return None
+    messages = _messages(body, spec.fields)
+    return _nothing_else(body) if any(messages) and not says_yes(body, messages) else None
 
 
 def is_mere_name(body: Any, spec: Described) -> bool:
@@ -119,15 +122,7 @@ def is_mere_name(body: Any, spec: Described) -> bool:
     return has_name and spec.fields.intersection(body) <= _WEAK_KEYS
 
 
-def _strange_keys(body: dict[str, Any], spec: Described) -> list[str]:
-    # HAL, OData and JSON Schema add keys of their own to any record.
-    return [key for key in body.keys() - spec.fields if not key.startswith(("_", "@", "$"))]
-
-
-def _strange_record(body: dict[str, Any], spec: Described, *, is_suspect: bool) -> ToolError | None:
-    is_suspect |= lacks_required(body, spec) and bool(_strange_keys(body, spec))
-    if not is_suspect or _says_yes(body, _messages(body, spec.fields)):
-        return None
+def _nothing_else(body: dict[str, Any]) -> ToolError:
     return unreadable(f"{outline(body)}, and nothing else of the record", _IF_SUCCESS)
 
 

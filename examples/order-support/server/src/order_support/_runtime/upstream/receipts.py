@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
 from ..core.errors import ToolError
 from .call import Call
-from .lookalikes import is_mere_name, lacks_required, strange_receipt
+from .lookalikes import is_mere_name, lacks_required, message_for_receipt
 from .reply import Reply
+from .verdicts import SIGN_KEYS, is_success_flag, is_verdict, signs_of_failure
 
-_FAILED = re.compile("(?i)error|fail(ed|ure)?|declined|denied|refused|rejected|ko|nok")
-_VERDICT_KEYS = ("status", "result", "outcome", "state")
-_SUCCESS_FLAGS = ("ok", "success", "succeeded")
-_ERROR_KEYS = ("error", "errors")
 # The fields that a failure has too, so that they do not show that a write was made.
-_ENVELOPE = {*_VERDICT_KEYS, *_ERROR_KEYS, "ok", "success", "code", "message", "msg", "detail"}
+_ENVELOPE = {*SIGN_KEYS, "code", "message", "msg", "detail"}
+_VERBS = {"declined": "decline", "denied": "deny", "refused": "refuse", "rejected": "reject"}
 
 
 def doubt_of(call: Call[Any], reply: Reply[Any]) -> ToolError | None:
@@ -25,7 +22,7 @@ def doubt_of(call: Call[Any], reply: Reply[Any]) -> ToolError | None:
     if may_guess and _shows_failure(call, reply):
         message = f"The {call.api.name} API answered {reply.status} with a sign of failure."
     elif mismatch := call.unrecognised(reply) or (
-        strange_receipt(reply, call.described) if may_guess and call.described else None
+        message_for_receipt(reply, call.described) if may_guess and call.described else None
     ):
         message = mismatch.message
     else:
@@ -36,29 +33,42 @@ def doubt_of(call: Call[Any], reply: Reply[Any]) -> ToolError | None:
     return ToolError("OUTCOME_UNKNOWN", f"{message} It said: {words}" if words else message)
 
 
+def unheeded_signs(call: Call[Any], reply: Reply[Any]) -> list[str]:
+    """The keys with a sign of failure that the action neither reads nor asked for."""
+    if call.failure_test or call.is_download or reply.is_replaced:
+        return []
+    if not isinstance(reply.json, dict):
+        return []
+    body = reply.described if isinstance(reply.described, dict) else {}
+    of_envelope = signs_of_failure(reply.json) if call.unwrap else []
+    return of_envelope + [
+        key
+        for key in signs_of_failure(body)
+        if key not in reply.fields_in_use and not (is_verdict(key) and _asks_for(call, body[key]))
+    ]
+
+
+def _asks_for(call: Call[Any], state: object) -> bool:
+    """As a write that declines an invitation does, or one that reports a failed build."""
+    word = str(state).lower()
+    is_named = word in _VERBS and _VERBS[word] in f"{call.operation} {call.template}".lower()
+    return is_named or repr(word) in repr((call.arguments.query, call.arguments.body)).lower()
+
+
 def _shows_failure(call: Call[Any], reply: Reply[Any]) -> bool:
     """Whether it has a sign of failure that cannot be taken for the state of a record that was made."""
     if not isinstance(reply.json, dict):
         return False
     if call.holds_only_error(reply):
         return True
-    signs = [key for key, value in reply.json.items() if _says_no(key.lower(), value)]
-    if not signs:
-        return False
     body, spec = reply.described if isinstance(reply.described, dict) else {}, call.described
-    if spec and spec.fields:
-        undeclared = [key.lower() for key in signs if call.unwrap or key not in spec.fields]
-        if any(key in _SUCCESS_FLAGS for key in undeclared):
+    if spec and spec.fields and (signs := unheeded_signs(call, reply)):
+        has_false_flag = any(is_success_flag(key) and key not in spec.fields for key in signs)
+        if has_false_flag or is_mere_name(body, spec) or lacks_required(body, spec):
             return True
-        if is_mere_name(body, spec) and (undeclared or lacks_required(body, spec)):
-            return True
+    if not signs_of_failure(reply.json):
+        return False
     # With no field in use, any other field will do: the status may be a record's own.
     in_use = [key for key in reply.fields_in_use if key.lower() not in _ENVELOPE]
     evidence = in_use or [key for key in body if key.lower() not in _ENVELOPE]
     return all(body.get(key) in (None, "", [], {}) for key in evidence)
-
-
-def _says_no(key: str, value: object) -> bool:
-    if key in _VERDICT_KEYS:
-        return isinstance(value, str) and _FAILED.fullmatch(value) is not None
-    return value is False if key in _SUCCESS_FLAGS else key in _ERROR_KEYS and bool(value)
