@@ -36,7 +36,7 @@ class Bench:
     async def row(self, name: str, then: Measure, now: Measure, unit: str = "ms") -> None:
         old, new = await interleaved(self.rounds, then, now)
         is_worse = new < old if unit == "calls/s" else new > old
-        figures = f"{old:,.2f} {unit}", f"{new:,.2f} {unit}", f"{new / old - 1:+.0%}"
+        figures = f"{old:,.2f} {unit}", f"{new:,.2f} {unit}", f"{new / old - 1:+.1%}"
         print_row(name, *figures, "worse" if is_worse else "")
 
     async def served(

@@ -1,9 +1,13 @@
 """A call with no paging, whose reply says that there is more. The spec declares none of the signs."""
 
 import json
+import random
 
 import pytest
 
+from mcpgen.runtime.upstream.reply import Reply as ApiReply
+from mcpgen.runtime.upstream.reply import Response
+from mcpgen.runtime.upstream.signs import may_say_more, signs_of
 from support.api import Reply
 from support.wire import (
     INTEGER,
@@ -151,3 +155,27 @@ def test_take_needs_only_its_own_rows(session, upstream):
     upstream.on("*", Reply(200, ROWS, counted), Reply(200, ROWS[:1], counted))
     assert session.call("first_two") == {"count": 2}
     assert session.fail("first_two")["code"] == "UPSTREAM_DATA"
+
+
+def test_the_quick_test_passes_over_no_sign():
+    chance = random.Random(1)
+    names = ["id", "data", "items", "total", "next", "has_more", "cursor", "href", "note", "pages"]
+    names += ["meta", "metadata", "links", "link", "paging", "result", "next_page_token"]
+
+    def some_object(depth):
+        values = [ROWS, 5, True, None, "a", "/next", [{"rel": "next", "href": "/2"}]]
+        return {
+            name: some_object(depth - 1)
+            if depth and chance.random() < 0.4
+            else chance.choice(values)
+            for name in chance.sample(names, chance.randint(1, 4))
+        }
+
+    seen = set()
+    for _ in range(10_000):
+        body = some_object(2) | chance.choice([{}, {"data": ROWS}])
+        reply = ApiReply(Response("", 200, {}, json.dumps(body).encode()), object)
+        found = may_say_more(reply), signs_of(reply).of_more() is not None
+        assert found != (False, True), body
+        seen.add(found)
+    assert len(seen) == 3

@@ -61,12 +61,15 @@ def _shows_failure(call: Call[Any], reply: Reply[Any]) -> bool:
         return False
     if call.holds_only_error(reply):
         return True
+    has_signs = bool(signs_of_failure(reply.json))
+    if not (has_signs or call.unwrap):
+        return False
     body, spec = reply.described if isinstance(reply.described, dict) else {}, call.described
     if spec and spec.fields and (signs := unheeded_signs(call, reply)):
         has_false_flag = any(is_success_flag(key) and key not in spec.fields for key in signs)
         if has_false_flag or is_mere_name(body, spec) or lacks_required(body, spec):
             return True
-    if not signs_of_failure(reply.json):
+    if not has_signs:
         return False
     # With no field in use, any other field will do: the status may be a record's own.
     in_use = [key for key in reply.fields_in_use if key.lower() not in _ENVELOPE]

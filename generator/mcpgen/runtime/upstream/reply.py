@@ -6,7 +6,7 @@ import asyncio
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date, datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Generic, TypeVar, cast
 
 import msgspec
@@ -66,8 +66,7 @@ class Response(msgspec.Struct, frozen=True):
 
     @property
     def charset(self) -> str:
-        found = _CHARSET.search(self.headers.get("content-type", ""))
-        return found[1].lower() if found else "utf-8"
+        return _charset_of(self.headers.get("content-type", ""))
 
     def text(self) -> str:
         try:
@@ -107,6 +106,12 @@ class Response(msgspec.Struct, frozen=True):
         disposition = Message()
         disposition["content-disposition"] = self.headers.get("content-disposition", "")
         return File(self.content, self.media_type or BYTES, disposition.get_filename())
+
+
+@lru_cache(maxsize=64)
+def _charset_of(content_type: str) -> str:
+    found = _CHARSET.search(content_type)
+    return found[1].lower() if found else "utf-8"
 
 
 def unreadable(what: str, hint: str = "") -> ToolError:

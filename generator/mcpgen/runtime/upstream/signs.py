@@ -149,10 +149,27 @@ def may_say_more(reply: Reply[Any], *, is_page: bool = False) -> bool:
         return False
     try:
         fields = reply.members()
+        if (holders := _sign_holders(tuple(fields), is_page)) is None:
+            return True
+        for key in holders:
+            if _starts(fields[key], b"{") and (
+                not _is_section(key) or _has_words(key, tuple(_decode_fields(fields[key])))
+            ):
+                return True
     except (msgspec.DecodeError, ValueError, RecursionError):
         return True
-    holders = _sign_holders(tuple(fields), is_page)
-    return holders is None or any(_starts(fields[key], b"{") for key in holders)
+    return False
+
+
+@lru_cache(maxsize=512)
+def _is_section(key: str) -> bool:
+    return bool(words.SECTION.fullmatch(bare(key))) and not words.word_at((key,))
+
+
+@lru_cache(maxsize=512)
+def _has_words(section: str, keys: tuple[str, ...]) -> bool:
+    """Many records have a `metadata`, which seldom holds anything about paging."""
+    return any(words.word_at((section, k)) or words.SECTION.fullmatch(bare(k)) for k in keys)
 
 
 @lru_cache(maxsize=512)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from ...core import clock
@@ -64,8 +65,13 @@ class Moment(NamedTuple):
         return Span(str(self), "time", self.iso)
 
     def __str__(self) -> str:
-        local = datetime.fromtimestamp(self.seconds, UTC).astimezone(clock.zone())
-        return f"{local.day} {local:%b %Y, %H:%M %Z}"
+        return _to_the_minute(self.seconds // 60 * 60, clock.zone())
+
+
+@lru_cache(maxsize=64)
+def _to_the_minute(seconds: float, zone: tzinfo | None) -> str:
+    local = datetime.fromtimestamp(seconds, UTC).astimezone(zone)
+    return f"{local.day} {local:%b %Y, %H:%M %Z}"
 
 
 class Entry(NamedTuple):

@@ -125,7 +125,8 @@ class FixedCredential(Credential):
         return self.current()
 
     def known_grants(self) -> Sequence[Grant]:
-        if not self._is_left_out:
+        # Only a file's value can change.
+        if not self._is_left_out and (not self._grants or any(s.path for s in self.secrets)):
             self.current()
         return list(self._grants.values())
 

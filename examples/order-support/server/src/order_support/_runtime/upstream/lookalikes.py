@@ -45,13 +45,14 @@ def notice(reply: Reply[Any], spec: Described | None, *, is_wrapped: bool) -> To
     if is_wrapped and body is None:
         # Go writes an empty list as null, but a failure's envelope holds a null too.
         body, declared = reply.json, frozenset()
-    elif not declared - _COMMON_KEYS:
+    elif declared <= _COMMON_KEYS:
         return None
     if not isinstance(body, dict):
         return None
-    held = {key for key in declared - _COMMON_KEYS if body.get(key) not in (None, "")}
+    held = {k for k, value in body.items() if k in declared and value not in (None, "")}
     if not held <= _WEAK_KEYS:
         return None
+    held -= _COMMON_KEYS
     messages, is_incomplete = (
         _messages(body, declared),
         bool(declared) and lacks_required(body, spec),

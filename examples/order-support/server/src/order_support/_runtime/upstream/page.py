@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Generic, TypeVar
@@ -83,9 +82,10 @@ class Claims:
         self.more = truth_in(self._read(paging.more))
 
     def _read(self, key: OfPage | None) -> object:
-        with suppress(ToolError):
+        try:
             return as_text(plain(key(self._reply))) if key else None
-        return None
+        except ToolError:
+            return None
 
     @cached_property
     def signs(self) -> Signs:
@@ -116,6 +116,8 @@ class Claims:
         """What says that there are rows past this page, which is the `number`th."""
         if self.more is not None:
             return "its `more` test is true" if self.more else None
+        if self.pages is None and not self._may_say_more:
+            return None
         signs = self.signs if self._may_say_more else Signs()
         sign = signs.flag or (signs.pointer(Certainty.LIKELY) if trusts_links else None)
         if sign:

@@ -108,8 +108,8 @@ class Service:
         return self.name in ctx.credentials and ctx.credentials[self.name] != self.scope
 
     def grants_to_redact(self, sent: Sequence[Grant]) -> list[Grant]:
-        known = (grant for credential in self.auth for grant in credential.known_grants())
-        return [*sent, *(grant for grant in known if grant not in sent)]
+        known = [g for credential in self.auth for g in credential.known_grants() if g not in sent]
+        return [*sent, *known]
 
     def problems(self) -> list[str]:
         """What is wrong with this API's environment variables."""
