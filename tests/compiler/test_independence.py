@@ -154,6 +154,8 @@ def test_classes_whose_names_collide_are_named_by_the_spec_alone(project):
         ),
         "OrderLine": record(item=record(a=TEXT), a=TEXT),
         "order_line": record(a=TEXT),
+        "Found": {"oneOf": [schema("Order"), schema("order_line")]},
+        "Recent": {"anyOf": [schema("order_line"), schema("Order")]},
     }
     reply = record(
         **{name: schema(name) for name in schemas},
@@ -161,10 +163,12 @@ def test_classes_whose_names_collide_are_named_by_the_spec_alone(project):
         a=record(b=record(a=TEXT)),
         source=either,
         target=either,
+        unnamed=schemas["Found"],
     )
     spec = document(operation("get", "GET /it", reply=content(reply)))
     paths = ["Order.line_item", "OrderLine.item", "Order.tax", "Order.taxes[0]", "Order.tax.rate"]
     paths += ["Order.tax_rate", "OrderLine", "order_line", "a_b", "a.b", "source", "target"]
+    paths += ["Found", "Recent", "unnamed"]
     actions = {
         f"read_{at}": detail("get", returns={"a": f"= reply.{path}.a"})
         for at, path in enumerate(paths)

@@ -54,8 +54,10 @@ class ClassNames:
         return name + "Object" * (name in self._namesakes)
 
     def _in_full(self, schema: Schema) -> str:
-        if schema.name:
-            return self.for_declared(schema.name)
+        # Unions of the same members are one class, however many names the spec has for them.
+        union = self.spec.union_names.get(schema.identity) if schema.variants else None
+        if declared := union or schema.name:
+            return self.for_declared(declared)
         if schema.variants:
             # A choice between the same schemas is one class wherever it is written, unless a
             # member is written out there, as in "an id or a customer".

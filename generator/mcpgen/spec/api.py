@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property
@@ -145,6 +145,17 @@ class Spec:
         with suppress(UserError):
             return list(named_schemas(self._root.document))
         return []
+
+    @cached_property
+    def union_names(self) -> Mapping[Hashable, str]:
+        """By a union's identity, the first name under which the spec declares it."""
+        names: dict[Hashable, str] = {}
+        for name, place in named_schemas(self._root.document).items() if self.schema_names else ():
+            if any(map(place.get, ("oneOf", "anyOf", "discriminator"))):
+                with suppress(UserError):
+                    if (schema := Schema.at(place)).variants:
+                        names.setdefault(schema.identity, name)
+        return names
 
     @property
     def ids(self) -> Sequence[str]:
