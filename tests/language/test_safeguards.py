@@ -273,7 +273,8 @@ def test_a_total_that_was_stated_once_still_counts(session, api):
 
 def test_a_records_own_status_is_no_verdict_on_the_write(session, api):
     api.on("*", Reply(201, {"id": 7, "status": "error"}))
-    assert session.call("note_nothing") == {"done": True}
+    result = session.call("note_nothing")
+    assert result["done"] and "shows a failure in `status`" in result["warnings"][0]
 
 
 def test_signs_on_signs(session):
