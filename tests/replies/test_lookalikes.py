@@ -18,7 +18,7 @@ from support.wire import (
     record,
 )
 
-REFUNDS = listing(record(id=INTEGER, state=TEXT))
+REFUNDS = listing(record(id=INTEGER, state=TEXT, amount=INTEGER))
 ORDER = record(id=TEXT, name=TEXT, status=TEXT, note=TEXT, refunds=REFUNDS)
 RECEIPT = record(id=TEXT, order=TEXT, note=TEXT, state=TEXT) | {"required": ["id", "order", "note"]}
 SEARCH = record(
@@ -37,6 +37,7 @@ SPEC = document(
     operation("pageOrder", "GET /pages", parameter("page"), reply=content(ORDER)),
     operation("search", "GET /search", reply=content(SEARCH)),
     operation("pageSearch", "GET /hits", parameter("page"), reply=content(SEARCH)),
+    operation("listRefunds", "GET /refunds", reply=content(REFUNDS)),
     operation("getDeep", "GET /deep", reply=content(DEEP)),
     operation("addOrder", "POST /order", parameter("status"), reply=content(ORDER)),
     operation("declineOrder", "POST /decline", reply=content(ORDER)),
@@ -73,6 +74,7 @@ ACTIONS = {
         "pageSearch", "reply", paging={"page": "page", "items": "= body.hits.hits"}
     ),
     "took": detail("search", returns={"took": "= reply.took"}),
+    "bare": counting("listRefunds", "reply"),
     "deep": counting("getDeep", "reply.data.shop.refunds"),
     "add": adding("addOrder", id="= added.id", note="= added.note"),
     "add_status": adding("addOrder", id="= added.id", status="= added.status"),
@@ -81,6 +83,7 @@ ACTIONS = {
     "add_strict": adding("addStrict", id="= added.id"),
 }
 NONE_OPEN, OPEN, STRANGE = {"open": 0}, [{"state": "open"}], [{"doc": {"state": "open"}}]
+FAILED = {"id": 1, "state": "gone", "error": "Not found"}
 _numbers = count()
 
 
@@ -108,6 +111,9 @@ def session(tmp_path_factory):
         ("name", {"name": "SERVICE_UNAVAILABLE", "message": "Back at 5"}, "`name`, `message`"),
         ("search", {"hits": {"hits": STRANGE}}, "`doc` at `body.hits.hits`"),
         ("search", {"took": 1, "hits": {"results": OPEN}}, "`results` at `body.hits`"),
+        ("search", {"hits": {"hits": [*OPEN, FAILED]}}, "one of its rows"),
+        ("order_pages", {"id": "a1", "refunds": [FAILED]}, "one of its rows"),
+        ("bare", [*OPEN, FAILED], "one of its rows"),
         ("search_pages", {"hits": {"hits": STRANGE}}, "`doc` at `body.hits.hits`"),
         ("order_pages", {"id": "a1", "refunds": STRANGE}, "`doc` at `body.refunds`"),
         ("deep", {"data": {"shop": {"refunds": STRANGE}}}, "`body.data.shop.refunds`"),
@@ -140,6 +146,8 @@ def test_a_lookalike_is_an_error_that_names_its_keys(session, upstream, tool, re
         ("search", {"hits": {"max_score": None}}, NONE_OPEN),
         ("search", {"took": 1, "hits": {}}, NONE_OPEN),
         ("search", {"_shards": {"failures": STRANGE}, "hits": {"hits": []}}, NONE_OPEN),
+        ("bare", [{"id": 1, "state": "open", "error": None}, FAILED | {"amount": 5}], {"open": 1}),
+        ("took", {"took": 1, "hits": {"hits": [FAILED]}}, {"took": 1}),
         ("took", {"took": 1, "hits": {"hits": STRANGE}}, {"took": 1}),
     ],
 )

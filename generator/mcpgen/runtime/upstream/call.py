@@ -20,7 +20,7 @@ from ..language.values import File
 from . import memory, sending
 from .described import Described
 from .failures import Fault, Statuses, Wording, Words, failure, reason_of
-from .lookalikes import notice, refuse_mere_name, refuse_strange_rows
+from .lookalikes import notice, refuse_failed_rows, refuse_mere_name, refuse_strange_rows
 from .reply import Reply, Response, unhurried, unreadable
 from .request import Arguments, Request, build
 from .room import Share
@@ -180,6 +180,7 @@ class Call(sending.Sendable, Generic[T_co], frozen=True, kw_only=True):
             refuse_strange_rows(reply, self.described, in_use)
             if not self.failure_test:
                 refuse_mere_name(reply, self.described, in_use)
+                refuse_failed_rows(reply, self.described, in_use)
 
     def _refuse_empty(self, reply: Reply[Any]) -> None:
         is_declared = self.declared is not object and not self.is_download and self.method != "HEAD"

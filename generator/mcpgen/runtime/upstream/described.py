@@ -47,6 +47,10 @@ class Described:
     def fields(self) -> frozenset[str]:
         return self._fields or frozenset()
 
+    @property
+    def row_fields(self) -> frozenset[str]:
+        return self._items or frozenset()
+
     def starts_as_declared(self, content: bytes, start: int = 0) -> bool:
         """A shortcut that recognises most replies by their first keys, without parsing them."""
         opening = _OPENING.match(content, start)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from ..core.errors import ToolError
 from .described import Described, outline, path_text
 from .reply import Reply, unreadable
-from .verdicts import YES_KEYS, says_yes, signs_of_failure
+from .verdicts import YES_KEYS, is_error, says_yes, signs_of_failure
 
 _LONGEST_NOTICE = 2_000
 # Up to this size, a reply is parsed to see whether it is a notice even if it has no message.
@@ -141,3 +141,25 @@ def _refuse_strange(body: Any, spec: Described, keys: Iterable[str], path: Seque
             where = path_text([*path, key])
             raise unreadable(f"{outline(value)} at `{where}`, in place of what its spec describes")
         _refuse_strange(value, inner, inner.within, [*path, key])
+
+
+def refuse_failed_rows(reply: Reply[Any], spec: Described, in_use: Collection[str]) -> None:
+    """An id and an error, in place of a row that the API could not load, would count as a row."""
+    if not (spec.row_fields or spec.within) or not reply.mentions_error:
+        return
+    for row, declared in _rows(reply.described, spec, in_use):
+        is_bare = declared.intersection(row) <= _WEAK_KEYS and not declared <= _WEAK_KEYS
+        if is_bare and any(is_error(key) and key not in declared for key in signs_of_failure(row)):
+            raise unreadable(f"an error in place of one of its rows: {outline(row)}", _IF_SUCCESS)
+
+
+def _rows(
+    body: Any, spec: Described, keys: Collection[str]
+) -> Iterator[tuple[dict[str, Any], frozenset[str]]]:
+    """Each row of the reply, or under one of its `keys`, with the fields that it should have."""
+    if isinstance(body, list) and spec.row_fields:
+        yield from ((row, spec.row_fields) for row in body if isinstance(row, dict))
+    elif isinstance(body, dict):
+        for key, inner in spec.within.items():
+            if key in keys:
+                yield from _rows(body.get(key), inner, inner.within)

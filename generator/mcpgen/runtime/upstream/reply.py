@@ -266,11 +266,16 @@ class Reply(Generic[T_co]):
         except ToolError:
             return self.response.content.decode(errors="replace")
 
+    @cached_property
+    def mentions_error(self) -> bool:
+        """A quick test, which most replies fail."""
+        return b'"error' in self.response.content
+
     @property
     def reports_error(self) -> bool:
         """Whether the body has one of the usual signs of failure."""
         content = self.response.content
-        may_fail = b'"error' in content or (len(content) < 1000 and _SAYS_NO.search(content))
+        may_fail = self.mentions_error or (len(content) < 1000 and _SAYS_NO.search(content))
         body = self.json if may_fail else None
         if not isinstance(body, dict):
             return False

@@ -43,6 +43,10 @@ def is_success_flag(key: str) -> bool:
     return key.lower() in _SUCCESS_FLAGS
 
 
+def is_error(key: str) -> bool:
+    return key.lower() in _ERROR_KEYS
+
+
 def is_verdict(key: str) -> bool:
     return key.lower() in _VERDICT_KEYS
 
