@@ -21,7 +21,7 @@ from support.wire import (
 
 SIZE = 3
 REPLY = content(record(data=listing(record(id=INTEGER)), total=INTEGER))
-ASKS = (parameter(name, schema=INTEGER) for name in ("page", "offset"))
+ASKS = (parameter(name, schema=INTEGER) for name in ("page", "offset", "size"))
 SPEC = document(operation("listRows", "GET /rows", *ASKS, reply=REPLY))
 STYLES = {"page": {"page": "page"}, "offset": {"offset": "offset"}, "url": {"url": "= links.next"}}
 IDS = {"ids": "= [row.id for row in reply]"}
@@ -43,11 +43,14 @@ ACTIONS = {
     for reader, action in readers(paging | {"total": "= body.total"}).items()
 }
 BY_SIXES = ACTIONS["scan_page"] | {"rows": ACTIONS["scan_page"]["rows"] | {"limit": 6}}
+CAPPED = readers({"page": "page", "size": "size"})["scan"]
 
 
 @pytest.fixture(scope="module")
 def session(tmp_path_factory):
-    server = generate(tmp_path_factory.mktemp("shifts"), SPEC, ACTIONS | {"by_sixes": BY_SIXES})
+    server = generate(
+        tmp_path_factory.mktemp("shifts"), SPEC, ACTIONS | {"by_sixes": BY_SIXES, "capped": CAPPED}
+    )
     with connected(server) as session:
         yield session
 
@@ -132,3 +135,10 @@ def test_a_call_with_a_cursor_notices_a_row_that_leaves_above_its_pages(session,
     # Before the last of its three pages a row leaves, and another takes its place before the check.
     table.requests, table.changes = count(1), {2: (0, None), 3: (None, 0)}
     assert "changed while" in session.fail("by_sixes", cursor=cursor)["message"]
+
+
+def test_a_page_that_the_api_capped_is_not_taken_for_the_last(session, upstream):
+    upstream.on("*", Table(SIZE + 1, {1: (0, None)}, counts=False))
+    assert answer(session, "capped") is None
+    upstream.on("*", Table(SIZE + 1, counts=False))
+    assert answer(session, "capped") == [0, 1, 2, 3]
