@@ -217,5 +217,7 @@ def test_a_whole_record_with_a_failure_that_the_action_ignores_is_not_silent(
     session, upstream, sign
 ):
     upstream.on("*", {"id": "a1", "order": "7", "note": ""} | sign)
-    for result in [session.call("add_strict", n=n) for n in [next(_numbers)] * 2]:
+    n = next(_numbers)
+    first, repeat = session.call("add_strict", n=n), session.call("add_strict", n=n)
+    for result in (first, repeat):
         assert f"shows a failure in `{next(iter(sign))}` of added" in result["warnings"][0]

@@ -140,17 +140,21 @@ class Spec:
     def _ids_by_route(self) -> dict[str, str]:
         return {entry.route: id for id, entry in self._entries.items()}
 
+    @cached_property
+    def _named_schemas(self) -> Mapping[str, Place]:
+        with suppress(UserError):
+            return named_schemas(self._root.document)
+        return {}
+
     @property
     def schema_names(self) -> Sequence[str]:
-        with suppress(UserError):
-            return list(named_schemas(self._root.document))
-        return []
+        return list(self._named_schemas)
 
     @cached_property
     def union_names(self) -> Mapping[Hashable, str]:
         """By a union's identity, the first name under which the spec declares it."""
         names: dict[Hashable, str] = {}
-        for name, place in named_schemas(self._root.document).items() if self.schema_names else ():
+        for name, place in self._named_schemas.items():
             if any(map(place.get, ("oneOf", "anyOf", "discriminator"))):
                 with suppress(UserError):
                     if (schema := Schema.at(place)).variants:
