@@ -22,7 +22,7 @@ from ..plans.owners import Account, Owner
 from ..plans.proposing import Action
 from ..plans.secrecy import Secrecy, erase_after
 from ..store import STORE, Database, current_store
-from ..tools.base import InputT, Invocation, ResultT, Tool, ToolKeys
+from ..tools.base import Asker, InputT, Invocation, ResultT, Send, Tool, ToolKeys
 from ..tools.inputs import Schema, ToolInput
 from ..upstream import Api
 from ..upstream.memory import export_reads, import_reads
@@ -188,6 +188,12 @@ class _ApplyTool(WritingTool[_PlanId]):
     plugins = _PlanTool.plugins
     answers_in_time = True
     may_ask_host = True
+
+    def new_asker(self, send: Send) -> Asker:
+        # Imported here to keep the SDK out of the start.
+        from ..approval.questions import Questions
+
+        return Questions(send)
 
     async def call(self, ctx: Context, invocation: Invocation[_PlanId]) -> Any:
         owner, server = await self.action.begin(ctx), invocation.server

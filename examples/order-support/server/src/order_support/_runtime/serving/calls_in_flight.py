@@ -16,7 +16,6 @@ from .direct import Direct, PlainCall, error_reply
 from .eras import META, MODERN_VERSION, encoded
 from .lines import Lines
 from .opening import Opening
-from .questions import Questions
 
 # For a host that has stopped reading.
 _CLOSING_SECONDS = 1
@@ -28,7 +27,8 @@ class CallsInFlight:
         self._lines = lines
         self._caller = caller
         self._version = opening.version
-        self._questions = Questions(lines)
+        askers = (tool.new_asker(lines.write) for tool in direct.catalog.tools.values())
+        self._asker = next(filter(None, askers), None)
         self._host = self._legacy_host(opening) if opening.handshake else None
         self._ids: dict[asyncio.Task[None], int | str] = {}
         self._unwanted: set[asyncio.Task[Any] | None] = set()
@@ -40,7 +40,7 @@ class CallsInFlight:
             capabilities = types.ClientCapabilities.model_validate(opening.capabilities)
         except ValueError:
             return None
-        return Host(capabilities, self._questions.elicit)
+        return Host(capabilities, self._asker.elicit if self._asker else None)
 
     def note_request(self, request: types.JSONRPCRequest) -> None:
         """Of one that goes to the SDK. Its first settles the era, and `initialize` the client."""
@@ -56,7 +56,7 @@ class CallsInFlight:
 
     def take(self, line: bytes) -> bool:
         """False if the line is the SDK's."""
-        if self._questions.take_answer(line):
+        if self._asker and self._asker.take_answer(line):
             return True
         if not self._agrees:
             return False

@@ -84,6 +84,18 @@ class Host(Struct, frozen=True):
     params: CallToolRequestParams | None = None
 
 
+# Sends one message to the client.
+Send = Callable[[bytes], Awaitable[None]]
+
+
+class Asker(Protocol):
+    """Asks a legacy client on stdio, for a call that the SDK does not handle."""
+
+    async def elicit(self, message: str, form: dict[str, Any]) -> ElicitResult: ...
+
+    def take_answer(self, line: bytes) -> bool: ...
+
+
 class Invocation(Struct, Generic[InputT], frozen=True):
     input: InputT
     # The same arguments as plain JSON, with exact decimals.
@@ -133,6 +145,10 @@ class Tool(ABC, Generic[InputT]):
     @abstractmethod
     async def call(self, ctx: Context, invocation: Invocation[InputT]) -> Any:
         """A shape, a mapping or an `InputRequiredResult`. A failure is a ToolError."""
+
+    def new_asker(self, send: Send) -> Asker | None:
+        """A tool that asks brings the code for it, so that other servers do not carry that."""
+        return None
 
     def may_take_long(self, invocation: Invocation[InputT]) -> bool:
         """Whether the tool's `timeout` applies to this call."""

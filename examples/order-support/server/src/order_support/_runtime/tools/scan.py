@@ -184,11 +184,7 @@ class Scan(Generic[T]):
 
     def _new_reader(self) -> PageReader[T] | None:
         source = self._source
-        return (
-            PageReader(source, self._wanted, trusts_size=True)
-            if isinstance(source, Pages)
-            else None
-        )
+        return PageReader(source, self._wanted) if isinstance(source, Pages) else None
 
     async def _nearby(self) -> list[Row[T]]:
         reader, here = self._new_reader(), self._page.position

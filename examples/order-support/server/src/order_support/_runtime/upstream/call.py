@@ -20,11 +20,12 @@ from ..language.values import File
 from . import memory, sending
 from .described import Described
 from .failures import Fault, Statuses, Wording, Words, failure, reason_of
-from .lookalikes import notice, refuse_failed_rows, refuse_mere_name, refuse_strange_rows
+from .lookalikes import notice, refuse_mere_name
 from .reply import Reply, Response, unhurried, unreadable
 from .request import Arguments, Request, build
 from .room import Share
 from .signs import partial_warning, refuse_partial
+from .strange_rows import refuse_failed_rows, refuse_strange_rows
 
 T_co = TypeVar("T_co", covariant=True)
 V = TypeVar("V")
@@ -187,9 +188,14 @@ class Call(sending.Sendable, Generic[T_co], frozen=True, kw_only=True):
         if is_declared and reply.status == 200 and not reply.response.content.strip():
             raise unreadable("an empty reply in place of its data")
 
+    @property
+    def heeds_signs(self) -> bool:
+        """Whether a 2xx is searched for signs of failure. `failed_when` replaces that."""
+        return not (self.failure_test or self.is_download)
+
     def holds_only_error(self, reply: Reply[Any]) -> bool:
-        """A sign of failure and no field in use. `failed_when` replaces this test."""
-        if self.failure_test or self.is_download or not reply.reports_error:
+        """A sign of failure and no field in use."""
+        if not (self.heeds_signs and reply.reports_error):
             return False
         fields = reply.described if isinstance(reply.described, dict) else {}
         return all(fields.get(key) in (None, [], {}) for key in reply.fields_in_use)

@@ -45,21 +45,11 @@ class _Passed(NamedTuple):
 
 
 class PageReader(Generic[T]):
-    """`wanted` makes the pages no larger than needed, and `fresh` reads past the call's memory.
-
-    `trusts_size` takes a page that is smaller than was asked for to have had room for more rows.
-    """
+    """`wanted` makes the pages no larger than needed, and `fresh` reads past the call's memory."""
 
     last: Reply[Any]
 
-    def __init__(
-        self,
-        paging: Paging[T],
-        wanted: int | None,
-        *,
-        fresh: bool = False,
-        trusts_size: bool = False,
-    ) -> None:
+    def __init__(self, paging: Paging[T], wanted: int | None, *, fresh: bool = False) -> None:
         self._paging = paging
         self._call = paging.call
         self._fresh = fresh
@@ -77,7 +67,7 @@ class PageReader(Generic[T]):
         self._latest: ApiPage[T] | None = None
         self._latest_total: int | None = None
         self._least_total: int | None = None
-        self._largest_page = (self.size or 0) if trusts_size and paging.size else 0
+        self._largest_page = 0
         self._pages_with_rows: int | None = None
         self._tokens: set[int | str | None] = set()
         self._contents: set[int] = set()

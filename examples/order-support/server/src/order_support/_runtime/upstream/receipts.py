@@ -17,12 +17,10 @@ _VERBS = {"declined": "decline", "denied": "deny", "refused": "refuse", "rejecte
 
 def doubt_of(call: Call[Any], reply: Reply[Any]) -> ToolError | None:
     """Why a 2xx does not look like a success, with the API's own words."""
-    # `failed_when` replaces the guesses.
-    may_guess = not (call.failure_test or call.is_download)
-    if may_guess and _shows_failure(call, reply):
+    if call.heeds_signs and _shows_failure(call, reply):
         message = f"The {call.api.name} API answered {reply.status} with a sign of failure."
     elif mismatch := call.unrecognised(reply) or (
-        message_for_receipt(reply, call.described) if may_guess and call.described else None
+        message_for_receipt(reply, call.described) if call.heeds_signs and call.described else None
     ):
         message = mismatch.message
     else:
@@ -35,9 +33,7 @@ def doubt_of(call: Call[Any], reply: Reply[Any]) -> ToolError | None:
 
 def unheeded_signs(call: Call[Any], reply: Reply[Any]) -> list[str]:
     """The keys with a sign of failure that the action neither reads nor asked for."""
-    if call.failure_test or call.is_download or reply.is_replaced:
-        return []
-    if not isinstance(reply.json, dict):
+    if not call.heeds_signs or reply.is_replaced or not isinstance(reply.json, dict):
         return []
     body = reply.described if isinstance(reply.described, dict) else {}
     of_envelope = signs_of_failure(reply.json) if call.unwrap else []

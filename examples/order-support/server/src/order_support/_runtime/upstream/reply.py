@@ -18,24 +18,13 @@ from ..language.records import Record, decode, decode_members, read_as
 from ..language.values import File
 from .bodies import BYTES
 from .described import Described, outline, path_text, split_names
+from .verdicts import is_plain_failure
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 
 _PAGE = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head|body|h1|title)\b", re.I)
 _SAYS_NO = re.compile(rb'"(?:ok|success|status|code)"\s*:\s*(?:false|"fail|"?[45]\d\d\b)')
-_FAILED_STATUS = re.compile(r"[45]\d\d")
-_STATUS_KEYS = {
-    "status",
-    "ok",
-    "success",
-    "code",
-    "message",
-    "msg",
-    "detail",
-    "reason",
-    "timestamp",
-}
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.I)
 _LINK = re.compile(r"<([^<>]*)>([^<]*)")
 _RELATION = re.compile(r"""\brel\s*=\s*(?:"([^"]*)"|([^\s;,]+))""", re.I)
@@ -276,17 +265,7 @@ class Reply(Generic[T_co]):
         """Whether the body has one of the usual signs of failure."""
         content = self.response.content
         may_fail = self.mentions_error or (len(content) < 1000 and _SAYS_NO.search(content))
-        body = self.json if may_fail else None
-        if not isinstance(body, dict):
-            return False
-        is_no = body.get("status") in ("error", "fail") or any(
-            body.get(k) is False for k in ("ok", "success")
-        )
-        is_no |= any(_FAILED_STATUS.fullmatch(str(body.get(k))) for k in ("status", "code"))
-        # Beside other data, these may be a record's own, such as the status of a build.
-        return bool(body.get("error") or body.get("errors")) or (
-            is_no and not any(body[key] for key in body.keys() - _STATUS_KEYS)
-        )
+        return bool(may_fail) and isinstance(self.json, dict) and is_plain_failure(self.json)
 
     @property
     def fields_in_use(self) -> list[str]:

@@ -12,6 +12,8 @@ _ERROR_KEYS = ("error", "errors", "errorcode", "error_code", "errormessage", "er
 # In lower case.
 SIGN_KEYS = frozenset({*_SUCCESS_FLAGS, *_VERDICT_KEYS, *_ERROR_KEYS})
 YES_KEYS = ("success", "ok", "code", "status", "state")
+MESSAGE_KEYS = ("message", "msg", "detail", "reason")
+_STATUS_KEYS = {"status", "ok", "success", "code", "timestamp", *MESSAGE_KEYS}
 
 _FAILED = re.compile(r"error|fail(ed|ure)?|declined|denied|refused|rejected|ko|nok")
 _FAILED_STATUS = re.compile(r"[45]\d\d")
@@ -31,6 +33,18 @@ def says_yes(body: dict[str, Any], messages: Sequence[str]) -> bool:
         return any(_SUCCESS_CODE.fullmatch(v) or _SUCCESS_WORD.fullmatch(v) for v in verdicts)
     return any(
         _SUCCESS_WORD.search(m) and not _NEGATION.search(m) for m in map(str.lower, messages)
+    )
+
+
+def is_plain_failure(body: dict[str, Any]) -> bool:
+    """Whether it fails in one of the commonest ways, which needs no schema to tell."""
+    is_no = body.get("status") in ("error", "fail") or any(
+        body.get(k) is False for k in ("ok", "success")
+    )
+    is_no |= any(_FAILED_STATUS.fullmatch(str(body.get(k))) for k in ("status", "code"))
+    # Beside other data, these may be a record's own, such as the status of a build.
+    return bool(body.get("error") or body.get("errors")) or (
+        is_no and not any(body[key] for key in body.keys() - _STATUS_KEYS)
     )
 
 

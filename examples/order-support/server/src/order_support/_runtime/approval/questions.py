@@ -9,8 +9,8 @@ from typing import Any, Literal
 import msgspec
 from mcp import MCPError, types
 
-from .eras import encoded
-from .lines import Lines
+from ..serving.eras import encoded
+from ..tools.base import Send
 
 # Far above the ids of the SDK's own requests.
 _FIRST_ID = 1_000_000_000
@@ -29,8 +29,8 @@ _decode = msgspec.json.Decoder(_Response).decode
 
 
 class Questions:
-    def __init__(self, lines: Lines) -> None:
-        self._lines = lines
+    def __init__(self, send: Send) -> None:
+        self._send = send
         self._ids = count(_FIRST_ID)
         # By the id as text, since some clients echo it so.
         self._open: dict[str, asyncio.Future[_Response]] = {}
@@ -41,11 +41,11 @@ class Questions:
         params = {"mode": "form", "message": message, "requestedSchema": form}
         self._open[str(id)] = answered = asyncio.get_running_loop().create_future()
         try:
-            await self._lines.write(encoded(id=id, method="elicitation/create", params=params))
+            await self._send(encoded(id=id, method="elicitation/create", params=params))
             response = await answered
         except asyncio.CancelledError:
             withdrawal = {"requestId": id, "reason": "caller cancelled"}
-            await self._lines.write(encoded(method="notifications/cancelled", params=withdrawal))
+            await self._send(encoded(method="notifications/cancelled", params=withdrawal))
             raise
         finally:
             del self._open[str(id)]
